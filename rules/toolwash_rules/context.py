@@ -1,0 +1,22 @@
+"""What a rule may depend on, besides the result itself."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from .key import Key
+from .result import Result
+from .secrets.known import Known
+from .secrets.scanner import Scanner
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    key: Key
+    scanner: Scanner
+    known: Known
+    """The secrets that the conversation has shown so far. The secrets rule adds to it."""
+    result_limit: int = 4_000
+    read_limit: int = 100_000
+
+
+Rule = Callable[[Result, Context], Result]

@@ -1,0 +1,24 @@
+"""The keyed hashes behind placeholders' tags and the journal's references."""
+
+import hashlib
+import hmac
+
+from .result import Kept
+
+
+class Key:
+    """The user's key. Equal keys give equal tags on every machine; without the key, a tag tells nothing."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self._bytes = hashlib.sha256(text.encode("utf-8", "surrogatepass")).digest()
+
+    def _digest(self, purpose: bytes, text: str) -> str:
+        # Saved conversations hold these digests: version 1 of each must stay as it is.
+        return hmac.digest(self._bytes, purpose + b"\0" + text.encode("utf-8", "surrogatepass"), "sha256").hex()
+
+    def tag(self, value: str) -> str:
+        return self._digest(b"tag 1", value)[:10]
+
+    def keep(self, text: str) -> Kept:
+        return Kept(self._digest(b"ref 1", text)[:12], text)

@@ -1,0 +1,67 @@
+"""Lines of tool output, and what viewers put around them."""
+
+import re
+from collections.abc import Iterator
+
+# Colours and cursor moves, window titles and links, character-set switches.
+ANSI = re.compile(r"\x1b(?:\[[0-?]{0,60}[ -/]{0,4}[@-~]|\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)|[()][0-9A-B]|[=>78M])")
+
+# What `cat -n`, `grep -n`, a diff or an agent's file viewer puts before a line of a file.
+GUTTER = (
+    r"(?:[ \t]{0,12}(?:L|Line )?\d{1,7}(?:\t|→| ?[|│] ?|[:-] ?)"
+    r"|[\w.@~/\\-]{1,200}?[:-]\d{1,7}[:-]"
+    r"|[\w.@~/\\-]{0,200}[./][\w-]{1,20}:(?![/\d ])"
+    r"|[-+<>] ?)"
+)
+_GUTTER = re.compile(GUTTER)
+_DIGITS = re.compile(r"\d+")
+
+
+def plain(text: str) -> str:
+    return ANSI.sub("", text) if "\x1b" in text else text
+
+
+def without_gutter(line: str) -> str:
+    match = _GUTTER.match(line)
+    return line[match.end() :] if match else line
+
+
+def prefix_like(prefix: str) -> re.Pattern[str]:
+    """A pattern for the prefix that neighbouring lines have: the same, with other numbers and padding."""
+    words = (r"\d+".join(map(re.escape, _DIGITS.split(word))) for word in prefix.split())
+    return re.compile(r"[ \t]*" + r"[ \t]*".join(words))
+
+
+def line_start(text: str, position: int, reach: int = 400) -> int:
+    """Where the line around `position` starts. The look back is bounded, so that one huge line stays linear."""
+    floor = max(0, position - reach)
+    return text.rfind("\n", floor, position) + 1 or floor
+
+
+def line_end(text: str, position: int) -> int:
+    end = text.find("\n", position)
+    return len(text) if end < 0 else end
+
+
+def lines_after(text: str, position: int, reach: int = 2000) -> Iterator[tuple[int, str]]:
+    """The lines after the one around `position`, with their offsets, until one is longer than `reach`."""
+    start = text.find("\n", position, position + reach) + 1
+    while 0 < start < len(text):
+        end = text.find("\n", start, start + reach)
+        if end < 0:
+            if len(text) - start > reach:
+                return
+            end = len(text)
+        yield start, text[start:end].removesuffix("\r")
+        start = end + 1
+
+
+def lines_before(text: str, position: int, reach: int = 2000) -> Iterator[tuple[int, str]]:
+    """The lines before the one around `position`, nearest first, until one is longer than `reach`."""
+    end = text.rfind("\n", max(0, position - reach), position)
+    while end >= 0:
+        start = text.rfind("\n", max(0, end - reach), end) + 1
+        if start == 0 and end > reach:
+            return
+        yield start, text[start:end].removesuffix("\r")
+        end = start - 1

@@ -1,0 +1,93 @@
+"""Tells random characters from words. Entropy cannot: `getUserCredentials` has as much as a short token."""
+
+import re
+from itertools import pairwise
+
+# The 310 pairs of letters that make up 98% of the words in source code and its comments.
+_FOLLOWERS = """
+a:bcdfgiklmnprstuvwxy b:aceilmoprstuy c:acehiklorstuy d:abdeilnorstuy e:abcdefghiklmnopqrstuvwxy f:aefilorstuy
+g:aeghilmnorsu h:aeiortu i:abcdefglmnoprstvxz j:ou k:eils l:acdeilopstuvy m:abeilmopstu n:acdefgiklmnopstuvy
+o:abcdefgiklmnoprstuvwx p:aehiloprstuy q:u r:acdefgiklmnoprstuvwy s:acdefhiklmopstuwy t:acdefhilmnoprstuwy
+u:abcdefgilmnoprst v:aeio w:aehinors x:ceipt y:eimnpst z:aei
+"""
+_PAIRS = frozenset((entry[0], second) for entry in _FOLLOWERS.split() for second in entry[2:])
+_SHORT = frozenset(
+    """
+    a an as at be by db do go id if in io ip is it js me my no of ok on or os pg pw py to ts ui up us we
+    aws cfg cmd crt csrf css ctx dsn ftp gcp gpg hmac html http https jdbc json jwk jwks jwt kms kwargs ldap md mfa
+    mqtt msg mysql npm pkcs psk pwd rds rpc sdk smtp sql src srv ssh ssl std str svc tcp tls tmp txt xml yaml yml
+    """.split()  # noqa: SIM905
+)
+_PIECE = re.compile(r"[A-Z]{2,}(?![a-z])|[A-Z]?[a-z]+|[A-Z]|[0-9]+")
+_VOWEL = re.compile("[aeiouy]")
+# Words of the trade that hold digits.
+_TECHNICAL = re.compile(
+    r"(?:[Ss]ha|SHA|[Aa]es|AES|[Rr]sa|RSA|[HRE]S)[-_]?(?:1|128|224|256|384|512|2048|4096)(?!\d)"
+    r"|(?:ase|ASE|\b[Bb]|_b)(?:16|32|58|64|85)(?!\d)|(?:[Ii]nt|[Ff]loat|[Uu]tf-?|UTF-?|\b[uif])(?:8|16|32|64)(?!\d)"
+    r"|(?i:auth[012]|x509|d?25519|pkcs\d\d?|pbkdf2|argon2|\bmd5|\bk8s|\bi18n|\bs3|\bec2|\bv\d)(?!\d)"
+)
+_HEX = re.compile(r"(?:0x)?(?:[0-9a-f]+|[0-9A-F]+)")
+UUID = re.compile(r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+
+
+def pieces(text: str) -> list[str]:
+    """The text split at changes of case, at digits and at punctuation, in lower case."""
+    return [piece.lower() for piece in _PIECE.findall(text)]
+
+
+def is_word(piece: str) -> bool:
+    if piece in _SHORT:
+        return True
+    if len(piece) < 3 or not _VOWEL.search(piece):
+        return False
+    return sum(pair not in _PAIRS for pair in pairwise(piece)) <= len(piece) // 6
+
+
+def without_technical(text: str) -> str:
+    """The text without the digits of `sha256`, `base64`, `OAuth2` and their like."""
+    return _TECHNICAL.sub(lambda match: match[0].rstrip("0123456789"), text)
+
+
+def wordiness(text: str) -> float:
+    """The share of the text's letters and digits that spell words. A number after a word counts as neither."""
+    words = total = 0
+    after_word = False
+    for piece in pieces(text[:200]):
+        if piece.isdigit():
+            total += 0 if after_word and len(piece) <= 4 else len(piece)
+            after_word = False
+        else:
+            after_word = is_word(piece)
+            total += len(piece)
+            words += len(piece) * after_word
+    return words / total if total else 0.0
+
+
+def is_hex(text: str) -> bool:
+    return _HEX.fullmatch(text) is not None
+
+
+def is_patterned(text: str) -> bool:
+    """Whether a person typed it to fill space: `xxxxxxxx`, `abcdef123456`, `a1b2c3d4e5`, `deadbeefdeadbeef`."""
+    sample = [ord(character) for character in text[-80:].lower() if character.isalnum()]
+    if len(sample) < 6:
+        return len(set(sample)) < 3
+    for distance in (1, 2):
+        steps = [after - before for before, after in zip(sample, sample[distance:], strict=False)]
+        if sum(step in (0, 1) for step in steps) >= 0.7 * len(steps):
+            return True
+    triples = set(zip(sample, sample[1:], sample[2:], strict=False))
+    return len(triples) <= 0.55 * (len(sample) - 2)
+
+
+def looks_random(text: str, shortest: int = 8) -> bool:
+    if len(text) < shortest or is_patterned(text):
+        return False
+    return (len(text) >= 16 and is_hex(text)) or wordiness(without_technical(text)) < 0.6
+
+
+def has_random_run(text: str, shortest: int) -> bool:
+    """Whether the text is random for at least so many characters on end, apart from any prefix such as `prod_`."""
+    return any(looks_random(run, shortest) for run in re.split(r"[^A-Za-z0-9+/]", text[:400])) or (
+        looks_random(text, shortest + 4) and wordiness(text) < 0.4
+    )

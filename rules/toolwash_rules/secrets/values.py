@@ -1,0 +1,154 @@
+"""Whether the value beside a secret-like name is a secret."""
+
+import re
+from enum import Enum
+from functools import lru_cache
+
+from .names import Strength
+from .randomness import UUID, has_random_run, is_word, looks_random, pieces, without_technical, wordiness
+from .standins import describes_itself, is_stand_in, is_stock
+
+
+class Place(Enum):
+    QUOTED = "a string"
+    LITERAL = "a place that takes only literals: an env file, a URL, an XML element"
+    LOOSE = "bare, where code or prose could stand too"
+
+
+_CHAIN = re.compile(r"[&*!@$:(\[{+.-]{0,3}([A-Za-z_$][\w$]*(?:(?:[?!]?\.|->|::)[#$]?[A-Za-z_$][\w$]*)*)(.*)")
+_LINK = re.compile(r"[?!]?\.|->|::")
+_NUMBER = re.compile(r"\d\d")
+_SYMBOL = re.compile(r"[!#$%&*+=?@^~]")
+_REGEX = re.compile(r"\(\?|\[\^|\\[wdsSb][+*{]|[a0A]-[z9Zf]\w*-?\w*\]|\.[*+]\??\)|^\^.*\$$")
+_SENTENCE_WORDS = frozenset(
+    "a an and are at be de del der die el for from has if in is la le must no not of on or the to with you".split()  # noqa: SIM905
+)
+
+
+def why_not(value: str, strength: Strength, place: Place) -> str | None:
+    """Why the value is no secret, or None if it is one."""
+    return _cached(value, strength, place) if len(value) <= 40 else _why_not(value, strength, place)
+
+
+def is_secret(value: str, strength: Strength, place: Place) -> bool:
+    return len(value) >= 5 and why_not(value, strength, place) is None
+
+
+def _why_not(value: str, strength: Strength, place: Place) -> str | None:
+    if len(value) < {Strength.PASSWORD: 5, Strength.SECRET: 8, Strength.WEAK: 16}[strength]:
+        return "it is too short"
+    if place is Place.LOOSE and _is_code(value):
+        return "it reads as code or prose"
+    if is_stock(value):
+        return "it is a stock value"
+    if is_stand_in(value) or _REGEX.search(value):
+        return "it is a reference, a template, an example, a path or something public"
+    if strength is Strength.WEAK:
+        return None if _is_long_and_random(value) else "under such a name, only a long random value counts"
+    if " " in value:
+        return None if _is_passphrase(value, strength) else "it reads as a sentence"
+    if value.isdigit():
+        return None if len(value) >= (6 if strength is Strength.PASSWORD else 20) else "it is a short number"
+    if _is_generated(value, strength) or _is_chosen(value, strength, place):
+        return None
+    return "it reads as a word or a name"
+
+
+_cached = lru_cache(maxsize=8192)(_why_not)
+
+
+def is_distinctive(value: str) -> bool:
+    """Whether the value could stand in other text by chance. If not, it is hidden wherever it shows again."""
+    if len(value) < 8 or value.isdigit():
+        return len(value) >= 16
+    mixed = any(map(str.isalpha, value)) and (any(map(str.isdigit, value)) or bool(_SYMBOL.search(value)))
+    return looks_random(value, 10) or (mixed and (len(value) >= 10 or looks_random(value))) or len(value) >= 24
+
+
+def _is_long_and_random(value: str) -> bool:
+    return " " not in value and not value.isdigit() and not UUID.search(value) and has_random_run(value, 16)
+
+
+def _is_generated(value: str, strength: Strength) -> bool:
+    if not value.isascii() and not any(map(str.isdigit, value)):
+        return False  # a word of another language
+    if value.isalpha() and (value.islower() or value.isupper() or value.istitle()):
+        return looks_random(value, 14)
+    if all(map(_is_identifier, re.findall(r"[^\W_]+", value))) and not _SYMBOL.search(value[1:-1]):
+        return False
+    return looks_random(value, 6 if strength is Strength.PASSWORD else 10) or has_random_run(value, 12)
+
+
+def _is_chosen(value: str, strength: Strength, place: Place) -> bool:
+    """Whether it is a password made of words."""
+    simple = without_technical(value)
+    digits = sum(map(str.isdigit, simple))
+    symbols = bool(_SYMBOL.search(value)) and any(map(str.isalpha, value))
+    words = [piece for piece in pieces(simple) if not piece.isdigit()]
+    if not words or (value.isupper() and "_" in value and not symbols):
+        return False
+    if not digits and describes_itself(value):
+        return False
+    if strength is Strength.PASSWORD:
+        if digits or (symbols and len(words) > 1):
+            return True
+        return value.isascii() and (place is Place.LITERAL or (len(words) >= 3 and "." not in value) or symbols)
+    if len(value) < 12:
+        return False
+    if place is Place.LITERAL and len(words) >= 2 and (digits >= 2 or len(words) >= 4):
+        return True
+    return digits >= 2 and (symbols or value[0].isupper()) and not value.isupper()
+
+
+def _is_passphrase(value: str, strength: Strength) -> bool:
+    words = value.split()
+    if not value.isascii() or value != value.strip():
+        return False
+    if len(value) >= 32 and len(words) <= 6 and wordiness(value) < 0.35 and len(_SYMBOL.findall(value)) >= 4:
+        return not re.search(r" [-+=%|&]+ ", value)  # a generated salt, whose alphabet has the space
+    if strength is not Strength.PASSWORD or not all(re.fullmatch(r"[A-Za-z0-9]+!?", word) for word in words):
+        return False
+    if len(words) in (12, 15, 18, 24) and value.islower() and min(map(len, words)) >= 3:
+        return _SENTENCE_WORDS.isdisjoint(words)
+    if not _SENTENCE_WORDS.isdisjoint(map(str.lower, words)) or re.search(r"(?i)pass|secret|token|charact", value):
+        return False
+    return (len(words) >= 4 and value.islower()) or (len(words) >= 3 and bool(_NUMBER.search(words[-1])))
+
+
+def _is_identifier(name: str) -> bool:
+    """Whether a programmer could have chosen the name."""
+    simple = without_technical(name)
+    found = pieces(simple)
+    letters = [piece for piece in found if not piece.isdigit()]
+    if len(found) - len(letters) > 1:
+        return False
+    if len(letters) <= 1:
+        return len(name) <= 3 or (len(name) <= 12 and simple.rstrip("0123456789").isalpha()) or is_word(found[0])
+    if "_" in name and (name.islower() or name.isupper()):
+        return max(map(len, letters)) <= 8 or wordiness(simple) >= 0.5
+    return wordiness(simple) >= 0.6
+
+
+def _is_code(value: str) -> bool:
+    """Whether a bare value is a variable, a type, a call or a word of prose."""
+    match = _CHAIN.fullmatch(value)
+    if not match:
+        return value[0] in "([{<" and not has_random_run(value, 12) and not _SYMBOL.search(value[1:])
+    names, rest = _LINK.split(match[1]), match[2]
+    if not all(map(_is_identifier, names)):
+        return False
+    if not rest.strip("?!,;:.)]}>"):
+        if len(names) > 1:
+            return not (value[0].isupper() and _NUMBER.search(without_technical(names[-1])))
+        simple = without_technical(names[0])
+        if any(map(str.isdigit, simple)):
+            return not _NUMBER.search(simple) and (bool(rest.strip("!")) or "_" in simple or len(simple) < 7)
+        return rest != "!" or len(pieces(simple)) < 2
+    if rest[0] in "([<":
+        inside = re.findall(r"[\w$]+", rest)
+        ends_well = rest[-1] in "([{)]>,;.!?" or not _NUMBER.search(rest)
+        return (len(names) > 1 or all(map(_is_identifier, inside))) and ends_well and not re.search(r"\w[#@^~]", rest)
+    if rest.startswith(("||", "&&", "??", "==", "!=")):
+        return True
+    words_only = all(_is_identifier(word) and not _NUMBER.search(word) for word in re.findall(r"[\w$]+", rest))
+    return rest[0] in "|?+=,;:/*)]}'" and words_only
