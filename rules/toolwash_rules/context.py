@@ -15,6 +15,8 @@ class Context:
     scanner: Scanner
     known: Known
     """The secrets that the conversation has shown so far. The secrets rule adds to it."""
+    allows: Callable[[str], bool] = frozenset[str]().__contains__
+    """Whether the user has listed a value as no secret."""
     result_limit: int = 4_000
     read_limit: int = 100_000
 

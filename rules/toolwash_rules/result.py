@@ -21,6 +21,8 @@ class Tool:
     """The files and folders whose content the result shows."""
     folder: str = ""
     """Where the call ran, if it says so. Relative paths in the result start here."""
+    searches: bool = False
+    """It looks through folders, so its result names the files."""
     runs_code: bool = False
     shows_logs: bool = False
     reports_failures: bool = False

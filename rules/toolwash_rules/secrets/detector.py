@@ -4,27 +4,32 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 
+import msgspec
 import regex
 
-from ..faults import RuleTimeout
+from ..faults import RuleFault, SetupError
 
 Match = regex.Match[str]
 
 
-@dataclass(frozen=True, slots=True)
-class Hit:
+class Hit(msgspec.Struct, frozen=True):
     """A stretch of text to hide."""
 
     start: int
     end: int
     kind: str
-    rule: str = ""
     name: str = ""
     """The variable or key beside it."""
     by_format: bool = False
     """Its own format gave it away, not its surroundings. Such a hit names the kind where several overlap."""
     plain: tuple[str, ...] = ()
-    """The values that it spells, if it is encoded."""
+    """The values that it spells, if it is encoded or is one line of several."""
+    spared: str = ""
+    """Why it is not a secret after all. Only `toolwash rules explain` sees such hits."""
+    rule: str = ""
+
+    def at(self, start: int, end: int) -> "Hit":
+        return msgspec.structs.replace(self, start=start, end=end)
 
 
 @cache
@@ -38,7 +43,8 @@ class Detector:
     """A pattern that stays within one line, and a reader that turns its matches into hits.
 
     The trigger runs on Hyperscan, where a character outside ASCII is `?`. It must fire, with its last character, on
-    every line where the pattern matches. A detector without one runs on all text, under a time limit.
+    every line where the pattern matches. A user's pattern is bound by neither rule: it runs on the whole text, under
+    a time limit, if its trigger fires anywhere or it has none.
     """
 
     id: str
@@ -47,19 +53,42 @@ class Detector:
     pattern: str
     read: Callable[[Match], Iterable[Hit]]
     origin: str = "built in"
-    distinctive: bool = False
-    """It knows a token by a long prefix, so it also runs on lines that were folded."""
+    trusted: bool = True
+    """False for a user's pattern."""
+    prefixes: tuple[str, ...] = ()
+    """What its tokens start with. A token that is folded over lines is found by these."""
 
     def find(self, text: str, start: int, end: int) -> Iterator[Hit]:
-        seconds = None if self.trigger else 1 + (end - start) / 500_000
+        seconds = None if self.trusted else 1 + (end - start) / 500_000
         try:
             for match in compiled(self.pattern).finditer(text, start, end, timeout=seconds):
                 for hit in self.read(match):
-                    yield Hit(hit.start, hit.end, hit.kind, self.id, hit.name, hit.by_format, hit.plain)
+                    yield msgspec.structs.replace(hit, rule=self.id)
         except TimeoutError:
-            raise RuleTimeout(self.id) from None
+            raise RuleFault(f"the secret rule '{self.id}' ran past its time limit") from None
+
+
+def detector(id: str, description: str, cue: str, read: Callable[[Match], Iterable[Hit]], then: str = "") -> Detector:
+    """A detector whose pattern is its own trigger. `then` must follow the cue, but is no part of the match."""
+    return Detector(id, description, cue + then, cue + (f"(?={then})" if then else ""), read)
 
 
 def slug(name: str) -> str:
     """A rule's name as a placeholder's kind."""
     return regex.sub(r"[^a-z0-9]+", "-", name.lower())[:40].strip("-") or "secret"
+
+
+def checked(pattern: str, rule: str, origin: str) -> str:
+    """A user's pattern, once it is known to compile and to need at least one character."""
+    try:
+        if compiled(pattern).fullmatch(""):
+            raise SetupError(f"The pattern of '{rule}' in {origin} matches empty text; make it need a character.")
+    except (regex.error, ValueError, OverflowError, RecursionError) as error:
+        raise SetupError(f"The pattern of '{rule}' in {origin} is no regular expression: {error}.") from None
+    return pattern
+
+
+def any_of(words: Iterable[str]) -> str:
+    """A pattern for these literals, fit for Hyperscan too."""
+    spelled = (word.encode("ascii", "replace").decode() for word in sorted(words, key=len, reverse=True))
+    return "(?:" + "|".join(regex.escape(word, special_only=False) for word in spelled) + ")"

@@ -30,11 +30,13 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-# Every name that counts holds one of these. Detectors put it in their triggers and patterns.
-KEYWORD = (
-    r"(?i:pass|pw|psk|secret|token|key|auth|cred|session|cookie|bearer|pepper|salt|hmac|mnemonic|seed|jwt"
-    r"|licen[cs]e|[_.-]pat|[_.-]pin|[_.-]sk|kennwort|contrase|senha|wachtwoord|community)"
-)
+# Every name that counts holds one of these. Detectors put them in their triggers and patterns.
+PASSWORD_WORD = r"(?i:pass|pw|psk|mnemonic|phrase|kennwort|contrase|senha|wachtwoord|community|masterauth|[_.-]pin)"
+SECRET_WORD = r"(?i:secret|token|auth|cred|bearer|pepper|hmac|jwt|[a-z0-9][_. -]?key)"
+WEAK_WORD = r"(?i:key|session|cookie|salt|[_.-]pat|[_.-]sk)"
+STRONG_WORD = f"(?:{PASSWORD_WORD}|{SECRET_WORD})"
+KEYWORD = f"(?:{PASSWORD_WORD}|{SECRET_WORD}|{WEAK_WORD})"
+NAME_REST = r"[\w.-]{0,40}"
 
 _PASSWORD = re.compile(
     r"\w*(?:passw(?:or)?ds?|passphrase|passcode|passwort|kennwort|contrasena|senha|wachtwoord|motdepasse)"
@@ -63,6 +65,7 @@ _NOT_SECRET_BEFORE = _words(
 )
 # These make a key or token harmless only by themselves: `PROJECT_API_KEY` and `CACHE_PASSWORD` are secrets.
 _NEVER_SECRET_BEFORE = _words("public pub publishable hashed sealed encrypted has is use needs existing example")
+_ONLY_GRAMMAR = _words("invalid missing has is use needs existing request after before start starting change file")
 _CURSOR = _words("next page paging pagination continuation cursor resume scroll idempotency")
 _NEUTRAL_AFTER = _words(
     """
@@ -101,6 +104,14 @@ def classify(text: str) -> Name | None:
                 strength = Strength(max(strength - 1, Strength.WEAK))
             return Name(text, strength, kind, bare=len(words) == 1 and len(words[0]) <= 6)
     return None
+
+
+def with_word_before(word: str, name: Name) -> Name | None:
+    """A one-word name as the word before it in a sentence qualifies it: `API key`, `public key`, `next token`."""
+    if word.lower() in _ONLY_GRAMMAR:
+        return name
+    longer = classify(f"{word} {name.text}")
+    return name if longer and longer.strength is Strength.WEAK else longer
 
 
 def is_cursor(text: str) -> bool:

@@ -16,6 +16,8 @@ class Place(Enum):
 
 
 _CHAIN = re.compile(r"[&*!@$:(\[{+.-]{0,3}([A-Za-z_$][\w$]*(?:(?:[?!]?\.|->|::)[#$]?[A-Za-z_$][\w$]*)*)(.*)")
+_CALL = re.compile(r"[\w$]+[.(\[]")
+_STRUCTURE = re.compile(r"[(\[{]+(?:[\"'.]|[A-Za-z_]+[:,=.(])")
 _LINK = re.compile(r"[?!]?\.|->|::")
 _NUMBER = re.compile(r"\d\d")
 _SYMBOL = re.compile(r"[!#$%&*+=?@^~]")
@@ -27,7 +29,7 @@ _SENTENCE_WORDS = frozenset(
 
 def why_not(value: str, strength: Strength, place: Place) -> str | None:
     """Why the value is no secret, or None if it is one."""
-    return _cached(value, strength, place) if len(value) <= 40 else _why_not(value, strength, place)
+    return _cached(value, strength, place) if len(value) <= 400 else _why_not(value, strength, place)
 
 
 def is_secret(value: str, strength: Strength, place: Place) -> bool:
@@ -37,7 +39,7 @@ def is_secret(value: str, strength: Strength, place: Place) -> bool:
 def _why_not(value: str, strength: Strength, place: Place) -> str | None:
     if len(value) < {Strength.PASSWORD: 5, Strength.SECRET: 8, Strength.WEAK: 16}[strength]:
         return "it is too short"
-    if place is Place.LOOSE and _is_code(value):
+    if (place is Place.LOOSE or (place is Place.LITERAL and _CALL.match(value))) and _is_code(value):
         return "it reads as code or prose"
     if is_stock(value):
         return "it is a stock value"
@@ -131,6 +133,8 @@ def _is_identifier(name: str) -> bool:
 
 def _is_code(value: str) -> bool:
     """Whether a bare value is a variable, a type, a call or a word of prose."""
+    if _STRUCTURE.match(value):
+        return True
     match = _CHAIN.fullmatch(value)
     if not match:
         return value[0] in "([{<" and not has_random_run(value, 12) and not _SYMBOL.search(value[1:])

@@ -1,0 +1,146 @@
+"""A secret-like name, a sign and a literal: env files, YAML, JSON, TOML, INI, HCL, source code, reprs and queries."""
+
+import re
+from collections.abc import Iterator
+
+from ...lines import line_end, lines_after, without_gutter
+from ..detector import Hit, Match, detector
+from ..names import NAME_REST, PASSWORD_WORD, SECRET_WORD, STRONG_WORD, WEAK_WORD, Name, Strength
+from ..randomness import looks_random
+from ..values import Place
+from .extent import QUOTE, Named, bare, judged, name_ending, quoted
+
+_CLOSE = rf"(?P<close>(?:{QUOTE}|&quot;)?[\])}}]?|\[\d{{0,3}}\]|\*\*)"
+_TYPE = r"(?::[ \t]?&?(?:'static )?[A-Za-z][\w.\[\]|<>? ]{1,24}| string| As String)[ \t]?="
+_SIGN = rf"(?P<sign>{_TYPE}|[ \t]{{0,40}}(?::=|=>|[=!]==?|\??=|:-|:\*\*|:|\|\||\?\?|\?:| or ))[ \t]{{0,40}}"
+_ARROW = re.compile(r"\\?\" +[-=]> +")
+_NEXT_ITEM = re.compile(rf"{QUOTE}, ?")
+_KEY_NEIGHBOUR = re.compile(r"(?i)\bapi|secret|credential|encrypt|signing|cipher|licen[cs]e|auth\b|jwt|hmac")
+_HASH = re.compile(r"[0-9a-f]{16}")
+_SETTER = re.compile(r"(?i)(?:^|\.)(?:(?:set|with|use)[\w]*|\w*credentials?|password|\w*api_?key|(?:access|auth)_?token)$")
+
+
+def _read(match: Match) -> Iterator[Hit]:
+    text, position = match.string, match.end()
+    named = name_ending(text, match.start("close"))
+    if named is None or (match["sign"] == ":" and text[position : position + 1] in ":/" and text[position - 1] == ":"):
+        return
+    name = named.name
+    if name.text.strip("-") == "PASS" and ":" in match["sign"]:
+        return  # a test's verdict
+    in_list = text[position] == "[" and quoted(text, position + 1)
+    if span := in_list or quoted(text, position):
+        yield from _strings(text, span, named, _NEXT_ITEM if in_list else _ARROW, match["sign"].strip())
+    elif match["sign"].strip() in (":", "=", ":=", "?=", "=>", ":-", ":**"):
+        yield _unquoted(text, position, named, match["sign"])
+
+
+def _strings(text: str, span: tuple[int, int], named: Named, link: re.Pattern[str], sign: str) -> Iterator[Hit]:
+    """The string, and those linked to it: the rest of a list, or the new value in a plan."""
+    for _ in range(50):
+        # Comparisons and defaults also meet ordinary words: `token == "end-of-line"`.
+        strict = sign in ("==", "===", "!=", "!==") or link is _NEXT_ITEM
+        yield _for_name(text, span, named, Place.LOOSE if strict else Place.QUOTED)
+        following = link.match(text, span[1])
+        if not following or not (next_span := quoted(text, following.end())):
+            return
+        span = next_span
+
+
+def _unquoted(text: str, position: int, named: Named, sign: str) -> Hit:
+    leads, name = named.leads, named.name
+    if named.before.endswith("${"):
+        return judged(text, (position, max(position, text.find("}", position, position + 300))), name, Place.LOOSE)
+    span = bare(text, position, named.before, leads)
+    if text[position] == "{" and ";" in named.before and 0 < (end := text.find("}", position, position + 200)):
+        return judged(text, (position + 1, end), name, Place.LOOSE)  # ODBC's braces
+    tight = sign == "=" and text[position - 1] == "=" and text[span[1] : span[1] + 1] not in (",", ")")
+    literal = tight and (
+        name.text.isupper() or name.text.startswith("-") or named.before.endswith(("?", "&", ";")) or (leads and "." in name.text)
+    )
+    if leads and name.strength is Strength.PASSWORD and text[span[1] : span[1] + 1] == " ":
+        phrase = text[position : line_end(text, position)].partition(" #")[0].rstrip()
+        if " " in phrase and not (hit := judged(text, (position, position + len(phrase)), name, Place.QUOTED)).spared:
+            return hit
+    return _for_name(text, span, named, Place.LITERAL if literal else Place.LOOSE)
+
+
+def _for_name(text: str, span: tuple[int, int], named: Named, place: Place) -> Hit:
+    hit = judged(text, span, named.name, place)
+    if hit.spared or not named.name.bare or named.name.strength is not Strength.WEAK:
+        return hit
+    value = text[span[0] : span[1]]
+    if named.name.text.startswith("-") or named.before.endswith(("?", "&")) or named.name.kind == "session":
+        return hit
+    mixed = len(value) >= 20 and re.fullmatch(r"[\w+/=-]+", value, re.ASCII) and not _HASH.search(value)
+    if (mixed and value not in (value.lower(), value.upper()) and looks_random(value[:12])) or _KEY_NEIGHBOUR.search(
+        text, max(0, named.start - 120), named.start
+    ):
+        return hit
+    return Hit(*span, hit.kind, hit.name, spared="a bare `key` is often an id, and nothing near it says otherwise")
+
+
+def _read_call(match: Match) -> Iterator[Hit]:
+    """`setPassword("…")` and `put("password", "…")`."""
+    text = match.string
+    named = name_ending(text, match.start("close"))
+    if not named or not (span := quoted(text, match.end())):
+        return
+    if "," in match["close"]:
+        if not named.name.bare or named.name.strength is not Strength.WEAK:
+            value = text[span[0] : span[1]]
+            # The second string may only be the next name in a list.
+            is_marked = re.search(r"\d\d|\w[!#$%&*+@^]", value) or looks_random(value)
+            yield judged(text, span, named.name, Place.QUOTED, None if is_marked else Strength.WEAK)
+    elif _SETTER.search(named.name.text):
+        yield judged(text, span, named.name, Place.QUOTED)
+
+
+def _read_below(match: Match) -> Iterator[Hit]:
+    """A value on the lines under its name: a block scalar, a list, or a long string that a formatter moved."""
+    named = name_ending(match.string, match.start("close"))
+    if named:
+        yield from _lines_of_values(match.string, match.end(), named.name)
+
+
+def _lines_of_values(text: str, position: int, name: Name) -> Iterator[Hit]:
+    for start, line in lines_after(text, position):
+        content = without_gutter(line).strip().removeprefix("- ").rstrip(",;\\ ")
+        if not content or " " in content or content.endswith((":", "=", "(", "[")):
+            return
+        offset = start + line.rindex(content)
+        span = quoted(text, offset)
+        if span and span[1] < offset + len(content) - 2:
+            return
+        is_marked = re.search(r"\d\d", content) or looks_random(content, 12)
+        strength = name.strength if is_marked and not re.match(r"[A-Za-z_]+=[^=]", content) else Strength.WEAK
+        hit = judged(text, span or (offset, offset + len(content)), name, Place.LOOSE, strength)
+        if hit.spared or (not span and re.match(r"[\w.-]+[=:][^=]", content)):
+            return
+        yield hit
+
+
+_ASSIGNMENTS = (
+    ("password-assignment", "a password", PASSWORD_WORD, r"[^\s][^\n]{4}"),
+    ("secret-assignment", "a secret, token or key", SECRET_WORD, r"(?:[^\s.(]{8}|\S{0,8}[\d\"'!#$%&*+@^]|new |\S{24})"),
+    ("key-assignment", "a long random key or session", WEAK_WORD, r"\S{0,24}[\w+/-]{16}"),
+)
+DETECTORS = (
+    *(
+        detector(id, f"A literal assigned to the name of {what}", words + NAME_REST + _CLOSE + _SIGN, _read, value)
+        for id, what, words, value in _ASSIGNMENTS
+    ),
+    detector(
+        "call-argument",
+        "A literal given to a setter, or after a secret's name in a call",
+        rf"{STRONG_WORD}{NAME_REST}(?P<close>\(|{QUOTE}, ?)",
+        _read_call,
+        rf"b?{QUOTE}[^\s\"']{{5}}",
+    ),
+    detector(
+        "value-below",
+        "A literal on the lines under a secret's name",
+        rf"{STRONG_WORD}{NAME_REST}(?P<close>[\"']?)(?: ?[:=](?: ?[(\[\\]| [|>][-+]?)?) ?\r?$",
+        _read_below,
+    ),
+)

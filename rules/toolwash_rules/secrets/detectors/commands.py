@@ -1,0 +1,104 @@
+"""Passwords that programs take in a short flag or by position, where no name gives them away."""
+
+import re
+from collections.abc import Iterator
+
+from ..detector import Detector, Hit, Match, detector
+from ..names import Name, Strength
+from ..values import Place
+from .extent import argument, judged, quoted
+
+_PASSWORD = Name("", Strength.PASSWORD, "password")
+_WORD = r"[^\s|;&]+"
+_LOGIN = r"[\"']?[\w.@\\/+$-]{0,100}"
+# A program's name, and what stands right before the password in its arguments.
+_PROGRAMS = {
+    r"mysql\w*|mariadb[\w-]*|7za?|unrar|rar": r" -p(?! )",
+    r"sshpass|mongo\w*|cqlsh|(?:docker|podman|helm registry|buildah|skopeo|oras|az|oc|cf|crane auth) login"
+    r"|rabbitmqadmin|nats|cypher-shell|wsk|smbmap|vncviewer|ovftool": r" -p ?",
+    r"(?:redis|valkey|keydb)-(?:cli|benchmark)": r" -a ",
+    r"ldap\w+|security add-\w+-password": r" -w ?",
+    r"sqlcmd|bcp|osql|isql|mosquitto_[ps]ub|ipmitool|zip|unzip|security import": r" -P ?",
+    r"snmp\w+": r" -[cAX] ",
+    r"ssh-keygen": r" -[NP] ",
+    r"curl|https?|xh|wrk|ab|etcdctl|lftp": rf" (?:-[uUaA] ?|--(?:proxy-)?user[ =]|--auth[ =]){_LOGIN}[:,]",
+    r"smbclient|rpcclient|smbget|net": rf" (?:-U ?|--user[ =]){_LOGIN}%",
+    r"skopeo|podman|buildah|crictl": rf" --(?:src-|dest-)?creds[ =]{_LOGIN}:",
+    r"openssl": r" [\"']?pass:| -k ",
+    r"htpasswd": rf"^(?= -\w*b| -\w+ -\w*b)(?: -\w+)+(?: {_WORD}){{1,2}} (?={_WORD}\s*(?:$|[|;&>]))",
+    r"rabbitmqctl (?:add_user|change_password|authenticate_user)|net user": rf"^ {_WORD} ",
+    r"mc (?:alias set|config host add)": rf"^(?: {_WORD}){{3}} ",
+    r"mysqladmin": r" password ",
+    r"vault (?:login|operator unseal)": r"^ (?=\S{20})",
+}
+_NAMES = "|".join(_PROGRAMS)
+_TABLE = [(re.compile(names), re.compile(cue)) for names, cue in _PROGRAMS.items()]
+_ARGUMENTS = re.compile(r"(?:[^\n|&]|[|&](?![ |&])|(?<=\\)\n){0,1000}")
+_PIPED = r"\|[ \t]*(?:sudo )?(?:(?:[\w-]+ ){1,8}[^\n|]{0,200}--passw\w+-stdin|chpasswd|passwd|sudo -S|kinit|gh auth login)"
+
+
+def _read(match: Match) -> Iterator[Hit]:
+    text, start = match.string, match.end()
+    arguments = _ARGUMENTS.match(text, start)
+    assert arguments
+    for names, cue in _TABLE:
+        if names.fullmatch(match["program"]):
+            for found in cue.finditer(arguments[0]):
+                span = argument(text, start + found.end())
+                opened = re.search("[\"']", found[0])
+                if opened and (close := text.find(opened[0], span[0], arguments.end())) > 0:
+                    span = span[0], close
+                if not text.startswith("-", span[0]):
+                    place = Place.LITERAL if found[0][-1] in ":%" else Place.QUOTED
+                    yield judged(text, span, _PASSWORD, place)
+
+
+def _read_piped(match: Match) -> Iterator[Hit]:
+    start, end = argument(match.string, match.end())
+    if "chpasswd" in match.string[end : end + 40]:
+        start += match.string[start:end].find(":") + 1
+    yield judged(match.string, (start, end), _PASSWORD, Place.QUOTED)
+
+
+def _read_login(match: Match) -> Iterator[Hit]:
+    """The second of two strings, given to something that takes a user and a password."""
+    if span := quoted(match.string, match.end()):
+        yield judged(match.string, span, _PASSWORD, Place.LOOSE)
+
+
+def _read_secure_string(match: Match) -> Iterator[Hit]:
+    yield judged(match.string, argument(match.string, match.end()), _PASSWORD, Place.QUOTED)
+
+
+DETECTORS = (
+    Detector(
+        "command-password",
+        "A password among the arguments of mysql, curl, sshpass, redis-cli and their like",
+        rf"\b(?:{_NAMES})(?:\.exe)? +(?:[^\n]* )?(?:-|\\)|htpasswd |rabbitmqctl |net user |mc [ac]|mysqladmin |vault |openssl ",
+        rf"\b(?P<program>{_NAMES})(?:\.exe)?(?= +(?:[^\n]{{0,300}} )?[-\\]|(?<=passwd|_user|_password|net user|set|host add"
+        r"|mysqladmin|vault login|unseal|openssl) )",
+        _read,
+    ),
+    Detector(
+        "piped-password",
+        "A password echoed into a login command",
+        r"\|[^\n]*(?:-stdin|passwd|sudo -S|kinit|gh auth login)",
+        rf"\b(?:echo|printf) +(?:-n +|[\"']?%s\S{{0,3}} +)?(?=[^\n]{{1,300}}?{_PIPED})",
+        _read_piped,
+    ),
+    detector(
+        "login-call",
+        "The password in a call that takes a user and a password",
+        r"(?:(?i:login|auth\w{0,10}|credentials?|getConnection|_connect|new PDO|new mysqli|bind(?:_s)?)\(|auth ?= ?[(\[])"
+        r"(?:[^\s,()]+, ?){0,1}[\"'][^\s\"']+[\"'], ?",
+        _read_login,
+        r"[\"']",
+    ),
+    detector(
+        "secure-string",
+        "The plain text given to PowerShell's ConvertTo-SecureString",
+        r"ConvertTo-SecureString +(?:-(?:String|AsPlainText|Force) +)*",
+        _read_secure_string,
+        r"[\"']",
+    ),
+)

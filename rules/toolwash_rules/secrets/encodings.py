@@ -1,0 +1,51 @@
+"""The ways in which one value is spelled."""
+
+import base64
+import binascii
+import contextlib
+import html
+import json
+import re
+from urllib.parse import quote, quote_plus, unquote
+
+_BASE64 = re.compile(r"[\w+/-]{8,}={0,2}", re.ASCII)
+_TO_STANDARD = str.maketrans("-_", "+/")
+_TO_URL_SAFE = str.maketrans("+/", "-_")
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f\x7f]")
+
+
+def from_base64(text: str) -> str | None:
+    """The text that base64 spells, or None if it spells something else. It may be cut off."""
+    if not _BASE64.fullmatch(text):
+        return None
+    body = text.rstrip("=").translate(_TO_STANDARD)
+    body = body[:-1] if len(body) % 4 == 1 else body
+    try:
+        decoded = binascii.a2b_base64(body + "==").decode()
+    except (binascii.Error, UnicodeDecodeError):
+        return None
+    return None if _CONTROL.search(decoded) else decoded
+
+
+def decodings(value: str) -> set[str]:
+    """The values that this one may be a spelling of."""
+    found = {unquote(value), html.unescape(value) if ";" in value else value}
+    if "\\" in value:
+        with contextlib.suppress(ValueError):
+            found.add(json.loads(f'"{value}"'))
+    if decoded := from_base64(value):
+        found.add(decoded.strip())
+        if re.fullmatch(r"[\w.@-]+:[^/\s]\S*", decoded):
+            found.add(decoded.partition(":")[2])
+    return found - {value}
+
+
+def encodings(value: str) -> set[str]:
+    """The value as it shows in a URL, JSON, XML, hex and base64. For base64, the part that depends on it alone."""
+    data = value.encode("utf-8", "replace")
+    found = {value, quote(data, safe=""), quote(data), quote_plus(data), json.dumps(value)[1:-1], html.escape(value)}
+    found |= {html.escape(value, quote=False), data.hex()}
+    for shift, skip in enumerate((0, 2, 3)):
+        encoded = base64.b64encode(bytes(shift) + data).decode()[skip : (shift + len(data)) * 4 // 3]
+        found |= {encoded, encoded.translate(_TO_URL_SAFE)}
+    return found

@@ -1,0 +1,103 @@
+"""Tokens that a terminal, an editor or a mail program folded over lines."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+
+import msgspec
+
+from ..lines import line_start, lines_after
+from .detector import Detector, Hit, any_of, compiled
+from .randomness import UUID, is_hex, is_word, looks_random, pieces
+from .views import Span
+
+_LEAD = r"(?:[ \t]*\d{1,7}(?:\t|→|: )|[\w./-]{1,200}[:-]\d{1,7}[:-]|[+|│>])?[ \t]*"
+_CONTINUATION = re.compile(rf"{_LEAD}(?P<run>[\w+/.=~-]+)(?P<rest>.*)", re.ASCII)
+_ENDS_LINE = re.compile(r" ?\\?\r?$", re.MULTILINE)
+_LONGEST = 4000
+
+
+class Folding:
+    """Joins the lines after a prefix that runs into a line's end, and asks the prefix's detectors about them."""
+
+    def __init__(self, detectors: Sequence[Detector]) -> None:
+        self._by_prefix: dict[str, list[Detector]] = {}
+        for detector in detectors:
+            for prefix in detector.prefixes:
+                self._by_prefix.setdefault(prefix, []).append(detector)
+        self._prefix = any_of(self._by_prefix)
+        long = [prefix for prefix in self._by_prefix if len(prefix) >= 4]
+        splits = {(prefix[:cut], prefix[cut : max(cut + 1, 6)]) for prefix in long for cut in range(1, len(prefix))}
+        # The last character that these match is the line's end, or stands on the line after it.
+        self.triggers = (
+            rf"\b{self._prefix}[\w+/.=~-]*(?: ?\\)?\r?\n",
+            any_of(f"{head}\n{tail}" for head, tail in splits).replace("\\\n", r"\n"),
+        )
+
+    def find(self, text: str, lines: Sequence[Span]) -> Iterator[Hit]:
+        done = 0
+        for _, end in lines:
+            last = compiled(r"(?r)(?P<run>[\w+/.=~-]+)(?: ?\\)?\r?").match(text, max(0, end - _LONGEST), end)
+            if last and end >= done:
+                chain = [last.span("run")]
+                for start, line in lines_after(text, end):
+                    if not (found := _CONTINUATION.match(line)):
+                        break
+                    chain.append((start + found.start("run"), start + found.end("run")))
+                    if not _ENDS_LINE.match(found["rest"]):
+                        break
+                done = chain[-1][1] + (len(chain) == 1)
+                yield from self._in_chain(text, chain)
+
+    def _in_chain(self, text: str, chain: list[Span]) -> Iterator[Hit]:
+        joined = "".join(text[start:end] for start, end in chain)
+        ends = list(accumulate(end - start for start, end in chain))
+        first = done = 0
+        for prefix in compiled(self._prefix).finditer(joined):
+            while ends[first] <= prefix.start():
+                first += 1
+            if prefix.start() < done or not looks_random(joined[prefix.end() : prefix.end() + 40]):
+                continue
+            # The fewest lines that make a whole token. `continued` adds what is left of an open-ended one.
+            for last in range(first, min(first + 40, len(chain))):
+                if hit := self._whole(prefix[0], joined[prefix.start() : min(ends[last], prefix.start() + _LONGEST)]):
+                    value, done = joined[prefix.start() : prefix.start() + hit.end], prefix.start() + hit.end
+                    for index in range(first, last + 1 if last > first else first):
+                        shift = chain[index][1] - ends[index]
+                        span = max(chain[index][0], prefix.start() + shift), min(chain[index][1], done + shift)
+                        yield msgspec.structs.replace(hit, start=span[0], end=span[1], plain=(value,))
+                    break
+
+    def _whole(self, prefix: str, text: str) -> Hit | None:
+        hits = (hit for detector in self._by_prefix[prefix] for hit in detector.find(text, 0, len(text)))
+        return next((hit for hit in hits if hit.start == 0 and not hit.spared), None)
+
+
+def continued(text: str, hit: Hit, taken: set[int]) -> Iterator[Hit]:
+    """The random lines that carry on from a hit at a line's end. `taken` holds where other hits start."""
+    ending = _ENDS_LINE.match(text, hit.end)
+    if not ending or hit.kind == "private-key" or (hit.end - hit.start < 16 and not hit.plain):
+        return
+    tail, forced = text[max(hit.start, hit.end - 40) : hit.end], "\\" in ending[0]
+    width = hit.end - line_start(text, hit.start)
+    if tail.endswith("=") or (width < 40 and not forced) or not (hit.plain or looks_random(tail)):
+        return
+    for start, line in lines_after(text, hit.end):
+        found = _CONTINUATION.match(line)
+        if not found or start + found.start("run") in taken or not _carries_on(found, tail, width):
+            return
+        yield hit.at(start + found.start("run"), start + found.end("run"))
+        if not _ENDS_LINE.match(found["rest"]) or (len(line) < width - 8 and not found["rest"]):
+            return
+
+
+def _carries_on(found: re.Match[str], tail: str, width: int) -> bool:
+    run, rest = found["run"].rstrip("=."), found["rest"]
+    if "=" in run or len(run) < 4 or found.end("run") > width + 8 or rest[:1] not in ("", *" \\\"',;)"):
+        return False
+    if is_hex(run):
+        return len(run) >= 6 and not run.isdigit() and is_hex(tail[-12:]) and not rest.strip(" \\\"',")
+    has_both_cases = run not in (run.lower(), run.upper()) and not UUID.search(run)
+    is_time = re.match(r"\d{4}-\d\d-\d\d", run)
+    is_wordy = len(run) < 20 and any(len(piece) > 3 and is_word(piece) for piece in pieces(run))
+    return has_both_cases and not is_time and not is_wordy and looks_random(run, 6)

@@ -1,0 +1,100 @@
+"""Rules in gitleaks' TOML. A tool result has no path or commit, so conditions on those never hold."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+import msgspec
+
+from ..faults import SetupError
+from ..lines import line_start
+from ..userfiles import read_toml
+from .detector import Detector, Hit, Match, any_of, checked, compiled, slug
+
+
+class _Allowlist(msgspec.Struct, rename="camel"):
+    regexes: tuple[str, ...] = ()
+    stopwords: tuple[str, ...] = ()
+    paths: tuple[str, ...] = ()
+    commits: tuple[str, ...] = ()
+    regex_target: str = "secret"
+    condition: str = "OR"
+    target_rules: tuple[str, ...] = ()
+
+    def allows(self, targets: dict[str, str]) -> bool:
+        verdicts = [False] * bool(self.paths or self.commits)
+        if self.regexes:
+            target = targets.get(self.regex_target, targets["secret"])
+            verdicts.append(any(compiled(pattern).search(target, timeout=1) for pattern in self.regexes))
+        if self.stopwords:
+            verdicts.append(any(word.lower() in targets["secret"].lower() for word in self.stopwords))
+        return bool(verdicts) and (all if self.condition.upper() in ("AND", "&&") else any)(verdicts)
+
+
+class _WithAllowlists(msgspec.Struct, rename="camel", kw_only=True):
+    allowlist: _Allowlist | None = None
+    allowlists: tuple[_Allowlist, ...] = ()
+
+    @property
+    def lists(self) -> tuple[_Allowlist, ...]:
+        return (self.allowlist, *self.allowlists) if self.allowlist else self.allowlists
+
+
+class _Rule(_WithAllowlists, rename="camel"):
+    id: str
+    description: str = ""
+    regex: str = ""
+    secret_group: int = 0
+    entropy: float = 0
+    keywords: tuple[str, ...] = ()
+
+
+class _Extend(msgspec.Struct, rename="camel"):
+    path: str = ""
+    disabled_rules: tuple[str, ...] = ()
+
+
+class _File(_WithAllowlists):
+    rules: tuple[_Rule, ...] = ()
+    extend: _Extend | None = None
+
+
+def load(path: Path, depth: int = 0) -> list[Detector]:
+    file = read_toml(path, _File, "gitleaks file")
+    detectors = [_detector(rule, file.lists, str(path)) for rule in file.rules if rule.regex]
+    if file.extend and file.extend.path and depth < 2:
+        left_out = {*file.extend.disabled_rules, *(detector.id for detector in detectors)}
+        detectors += [found for found in load(path.parent / file.extend.path, depth + 1) if found.id not in left_out]
+    if not detectors and not file.extend:
+        raise SetupError(f"The gitleaks file {path} has no [[rules]] with a `regex`.")
+    return detectors
+
+
+def _detector(rule: _Rule, shared: Sequence[_Allowlist], origin: str) -> Detector:
+    lists = [*rule.lists, *(found for found in shared if not found.target_rules or rule.id in found.target_rules)]
+    for pattern in (pattern for found in lists for pattern in found.regexes):
+        checked(f"(?:{pattern})x", rule.id, origin)
+    if rule.secret_group > compiled(checked(rule.regex, rule.id, origin)).groups:
+        raise SetupError(f"The rule '{rule.id}' in {origin} has a secretGroup that its regex lacks.")
+    trigger = f"(?i:{any_of(rule.keywords)})" if rule.keywords and all(rule.keywords) else None
+    return Detector(rule.id, rule.description, trigger, rule.regex, partial(_read, rule, lists), origin, trusted=False)
+
+
+def _read(rule: _Rule, lists: Sequence[_Allowlist], match: Match) -> Iterator[Hit]:
+    group = rule.secret_group or next((index for index, text in enumerate(match.groups(), 1) if text), 0)
+    if not (secret := match[group]):
+        return
+    text = match.string
+    line = text[line_start(text, match.start()) : match.end()] + text[match.end() : match.end() + 400].partition("\n")[0]
+    spared = ""
+    if rule.entropy and _entropy(secret) <= rule.entropy:
+        spared = "its entropy is under the rule's limit"
+    elif any(found.allows({"secret": secret, "match": match[0], "line": line}) for found in lists):
+        spared = "the rule's allowlist has it"
+    yield Hit(*match.span(group), slug(rule.id), by_format=True, spared=spared)
+
+
+def _entropy(text: str) -> float:
+    return -sum(count / len(text) * math.log2(count / len(text)) for count in Counter(text).values())

@@ -1,0 +1,98 @@
+"""The secrets rule: each value becomes a keyed placeholder."""
+
+import json
+import re
+from bisect import bisect_left
+from dataclasses import replace
+
+from .. import jsontext
+from ..context import Context
+from ..notices import notice, placeholder
+from ..result import Finding, Hidden, Result
+from .detector import Hit
+from .encodings import decodings
+from .known import Secret
+from .sources import Sources
+from .spans import merged, outside_placeholders, within_strings
+from .values import is_distinctive
+from .views import without_controls
+
+NOTICE = notice(
+    "each REDACTED mark stands for a secret that is intact at its source. Copy a mark exactly to keep the secret in "
+    "an edit of the same file. In a command or anywhere else it will not work: use the variable or the file."
+)
+_JSON_FILE = re.compile(r"\.(?:json[cl5]?|ipynb|har|tfstate)$")
+_ENVELOPE = re.compile(r'"(?:output|stdout|content|text)": ?"')
+
+
+def hide_secrets(result: Result, context: Context) -> Result:
+    hidden = with_placeholders(result, context)
+    return hidden.noting(NOTICE) if hidden is not result else result
+
+
+def with_placeholders(result: Result, context: Context) -> Result:
+    """The result itself, if it holds no secret. The parts are scanned as one text, since a key may span several."""
+    text = "\n".join(result.parts)
+    spans = find(text, result.tool.subject, context)
+    if not spans:
+        return result
+    sources, starts = Sources(text, result.tool), [span.start for span in spans]
+    parts, hidden, findings = [], {}, {}
+    offset = counted = 0
+    line = 1
+    for part in result.parts:
+        inside = spans[bisect_left(starts, offset) : bisect_left(starts, offset + len(part))]
+        hits = [hit.at(hit.start - offset, hit.end - offset) for hit in inside]
+        is_json = bool(hits) and jsontext.is_json(part)
+        # A JSON file's own escapes belong to the value. Those of a tool's envelope around its output do not.
+        is_envelope = is_json and (not any(map(_JSON_FILE.search, result.tool.paths)) or _ENVELOPE.search(part))
+        pieces, done = [], 0
+        for hit in within_strings(part, hits) if is_json else hits:
+            spelled = part[hit.start : hit.end]
+            value = _bare(json.loads(f'"{spelled}"') if is_envelope and "\\" in spelled else spelled)
+            kind = hit.kind if hit.kind == "number" else context.known.kind_of(value) or hit.kind
+            mark = placeholder(kind, context.key.tag(value))
+            pieces += [part[done : hit.start], f'"{mark}"' if is_json and kind == "number" else mark]
+            done = hit.end
+            line, counted = line + text.count("\n", counted, offset + hit.start), offset + hit.start
+            hidden[Hidden(mark, value, sources.at(counted))] = None
+            findings.setdefault(mark, Finding("secret", f"hid {mark}", result.tool.name, kind, hit.name, line))
+        parts.append("".join([*pieces, part[done:]]))
+        offset += len(part) + 1
+    if not hidden:
+        return result
+    return replace(
+        result,
+        parts=tuple(parts),
+        hidden=(*result.hidden, *hidden),
+        findings=(*result.findings, *findings.values()),
+    )
+
+
+def find(text: str, subject: str, context: Context) -> list[Hit]:
+    """The stretches to hide. What the detectors find becomes known first, so that it goes from all of this text."""
+    hits = outside_placeholders(text, [hit for hit in context.scanner.scan(text, subject) if not hit.spared])
+    hits = [hit for hit in hits if not _is_allowed(text, hit, context)]
+    for hit in [*merged(text, hits), *sorted(hits, key=lambda hit: (hit.start, hit.end, hit.rule))]:
+        _learn(_bare(text[hit.start : hit.end]), hit, context)
+    return merged(text, hits + outside_placeholders(text, context.known.find(text)))
+
+
+def _is_allowed(text: str, hit: Hit, context: Context) -> bool:
+    return context.allows(_bare(text[hit.start : hit.end])) or (bool(hit.plain) and all(map(context.allows, hit.plain)))
+
+
+def _learn(value: str, hit: Hit, context: Context) -> None:
+    known = context.known
+    kind = known.kind_of(value) or hit.kind
+    for found in (value, *hit.plain, *sorted(decodings(value))):
+        if is_distinctive(found) and "\n" not in found and not context.allows(found):
+            if known.kind_of(found) is None:
+                known.add(Secret(found, kind, hit.name))
+        elif found is value and hit.name and value:
+            known.add(Secret(value, kind, hit.name, anywhere=False))
+
+
+def _bare(spelled: str) -> str:
+    view = without_controls(spelled)
+    return view.text.replace("\n", "") if view else spelled

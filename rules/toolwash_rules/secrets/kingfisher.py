@@ -1,0 +1,69 @@
+"""Kingfisher's rules, for the long tail of providers. Only its scanner is used: nothing is verified or revoked."""
+
+import re
+import threading
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+from kingfisher_sdk import Rules, Scanner
+
+from .detector import Hit, slug
+from .names import classify
+from .randomness import has_random_run
+from .standins import is_stand_in
+
+# Ids and keys that are public by design, and structures that our own detectors cut more exactly.
+_LEFT_OUT = re.compile(
+    r"-(?:id|username|name|url|host|domain|address|repository|uri|connection-string)$|public-key|-pub-|client-sdk|mobile-sdk"
+    r"|credentials$|^(?:posthog-project|mapbox-api|new-relic-browser|private-key|jwt|kubernetes-|curl-|gcp-service"
+    r"|hashicorp-tf-password|nuget-config|sidekiq-sensitive|slack-webhook|microsoft-teams|cloudinary-api-key)"
+)
+# Many of its rules want a space or a quote after a token, and miss one before other punctuation.
+_BLANKS = bytes.maketrans(b",()[]{}<>&\\*!", b" " * 13)
+_NAME_BEFORE = re.compile(r"([A-Za-z][\w.-]{0,60})[\"' ]{0,3}[:=][\"' ]{0,3}\Z")
+_AN_ID = re.compile(r"(?:(?i:[_.-]|^)(?i:s?ids?|sha\d*|hash|digest|commit|checksum|etag|uuid|version)|Id|ID)$")
+_LOADING = threading.Lock()
+
+
+@cache
+def _kind(rule_id: str) -> str:
+    return slug(re.sub(r"^betterleaks\.|^veles\.secrets/|\.\d+$", "", rule_id))
+
+
+@cache
+def _load(cache_folder: Path | None) -> tuple[Rules, Scanner]:
+    try:
+        rules = Rules(cache_dir=cache_folder / "kingfisher") if cache_folder else Rules()
+    except (OSError, RuntimeError, ValueError):
+        rules = Rules()
+    return rules, Scanner(rules, base64=False)
+
+
+class Kingfisher:
+    def __init__(self, cache_folder: Path | None) -> None:
+        with _LOADING:
+            self._rules, self._scanner = _load(cache_folder)
+
+    def rules(self) -> dict[str, str]:
+        """The description of each rule in use, by id."""
+        found = ((_kind(rule["id"]), rule["name"]) for rule in self._rules.metadata())
+        return {kind: description for kind, description in found if not _LEFT_OUT.search(kind)}
+
+    def find(self, text: str, searchable: bytes) -> Iterator[Hit]:
+        data = searchable.translate(_BLANKS).replace(b". ", b"  ").replace(b".\n", b" \n")
+        for finding in self._scanner.scan(data):
+            kind = _kind(finding.rule_id)
+            start, end = finding.location["start_offset"] - 1, finding.location["end_offset"] - 1
+            value = text[start:end]
+            if not _LEFT_OUT.search(kind) and start >= 0 and "://" not in value and len(value.split()) == 1:
+                yield Hit(start, start + len(value.rstrip()), kind, spared=_why_not(text, start, value), rule=kind)
+
+
+def _why_not(text: str, start: int, value: str) -> str:
+    if is_stand_in(value) or not has_random_run(value, 12):
+        return "it is an example, a name or something public"
+    name = _NAME_BEFORE.search(text, max(0, start - 70), start)
+    if name and _AN_ID.search(name[1]) and not classify(name[1]) and re.fullmatch(r"[A-Za-z0-9]+|[0-9a-f-]+", value):
+        return "it stands under the name of an id"
+    return ""

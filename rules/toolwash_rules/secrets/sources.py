@@ -1,0 +1,57 @@
+"""Which file a line of a result came from. Restore puts a value back into that file alone."""
+
+import posixpath
+import re
+from bisect import bisect_right
+from functools import cached_property
+
+from ..lines import line_start, plain
+from ..result import Tool
+
+_PATH = r"[\w./~@\\][\w./~@\\ +:-]{0,300}?"
+_HIT = re.compile(rf"(?P<path>{_PATH})(?::\d+:|-\d+-|:)")
+# What diff, head and the agents' search tools put above a file's lines.
+_HEADING = re.compile(
+    rf"^(?:\+\+\+ (?:b/)?(?P<diff>{_PATH})(?:\t.*)?|==> (?P<head>{_PATH}) <==|File: (?P<found>{_PATH})"
+    rf"|--- (?P<many>{_PATH}) ---|(?P<listed>/{_PATH}):(?=\n  Line \d))\r?$",
+    re.MULTILINE,
+)
+
+
+def resolve(path: str, folder: str = "") -> str:
+    """One spelling for a path. The disk is never consulted: the agent may be on another machine."""
+    path = path.replace("\\", "/")
+    is_absolute = path.startswith(("/", "~")) or path[1:3] == ":/"
+    return posixpath.normpath(path if is_absolute else posixpath.join(folder.replace("\\", "/"), path))
+
+
+class Sources:
+    def __init__(self, text: str, tool: Tool) -> None:
+        self._text, self._tool = text, tool
+
+    @cached_property
+    def _headings(self) -> tuple[list[int], list[str]]:
+        matches = list(_HEADING.finditer(self._text))
+        return [match.start() for match in matches], [match[match.lastindex or 0] for match in matches]
+
+    def at(self, position: int) -> str:
+        tool = self._tool
+        if tool.role not in ("read", "edit"):
+            return ""
+        starts, names = self._headings
+        candidates = names[: bisect_right(starts, position)][-1:]
+        hit = _HIT.match(plain(self._text[line_start(self._text, position) : position]))
+        if hit and re.search(r"[./]", hit["path"]) and not candidates:
+            candidates = [hit["path"]]
+        for name in candidates:
+            # A file's own text may look like a heading, but cannot name a file that the call did not open.
+            for path in (resolve(name, tool.folder), *(resolve(name, base) for base in tool.paths if tool.searches)):
+                if any(_is_within(path, base) for base in tool.paths):
+                    return path
+        return tool.paths[0] if len(tool.paths) == 1 else ""
+
+
+def _is_within(path: str, base: str) -> bool:
+    if "*" in base:
+        return re.fullmatch(re.escape(base).replace(r"\*", ".*"), path) is not None
+    return path == base or base == "." or path.startswith(base.rstrip("/") + "/")
