@@ -4,25 +4,47 @@ import contextlib
 import hashlib
 import os
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextvars import ContextVar
 from importlib.metadata import version
 from pathlib import Path
 
 import hyperscan
 
+Trigger = str | tuple[str, ...]
+"""A pattern, or several of which any may fire."""
+_SHARED: ContextVar[tuple[str, bytes] | None] = ContextVar("searchable", default=None)
 _FLAGS = hyperscan.HS_FLAG_PREFILTER | hyperscan.HS_FLAG_MULTILINE
 
 
 def searchable(text: str) -> bytes:
     """One byte per character, so that offsets carry over, between two line ends that stand for its edges."""
-    return b"\n" + text.encode("ascii", "replace") + b"\n"
+    known = _SHARED.get()
+    if known and known[0] is text:
+        return known[1]
+    return b"".join((b"\n", text.encode("ascii", "replace"), b"\n"))
+
+
+@contextlib.contextmanager
+def sharing(text: str) -> Iterator[None]:
+    """Several rules search one text. Within this block it is made searchable only once."""
+    token = _SHARED.set((text, searchable(text)))
+    try:
+        yield
+    finally:
+        _SHARED.reset(token)
+
+
+def expressions(triggers: Sequence[Trigger]) -> list[tuple[int, str]]:
+    groups = ((trigger,) if isinstance(trigger, str) else trigger for trigger in triggers)
+    return [(index, pattern) for index, group in enumerate(groups) for pattern in group]
 
 
 class Prefilter:
     """Compiled triggers. A trigger may fire where its pattern does not match, but never the other way round."""
 
-    def __init__(self, triggers: Sequence[str], cache: Path | None = None) -> None:
-        self._database = _load(triggers, cache)
+    def __init__(self, triggers: Sequence[Trigger], cache: Path | None = None) -> None:
+        self._database = _load(expressions(triggers), cache)
         self._local = threading.local()
 
     def fired(self, data: bytes) -> list[tuple[int, int]]:
@@ -38,21 +60,21 @@ class Prefilter:
         return found
 
 
-def _compile(triggers: Sequence[str]) -> hyperscan.Database:
+def _compile(triggers: list[tuple[int, str]]) -> hyperscan.Database:
     database = hyperscan.Database(mode=hyperscan.HS_MODE_BLOCK)
     database.compile(
-        expressions=[trigger.encode() for trigger in triggers],
-        ids=list(range(len(triggers))),
+        expressions=[pattern.encode() for _, pattern in triggers],
+        ids=[index for index, _ in triggers],
         flags=[_FLAGS] * len(triggers),
     )
     return database
 
 
-def _load(triggers: Sequence[str], cache: Path | None) -> hyperscan.Database:
+def _load(triggers: list[tuple[int, str]], cache: Path | None) -> hyperscan.Database:
     """Compiling takes seconds, so the database is kept. A file that is damaged or foreign is compiled again."""
     if cache is None:
         return _compile(triggers)
-    name = hashlib.sha256("\0".join([version("hyperscan"), str(_FLAGS), *triggers]).encode()).hexdigest()[:20]
+    name = hashlib.sha256(repr((version("hyperscan"), _FLAGS, triggers)).encode()).hexdigest()[:20]
     path = cache / f"triggers-{name}.db"
     with contextlib.suppress(OSError, hyperscan.error):
         stored = path.read_bytes()

@@ -25,6 +25,8 @@ class Tool:
     """It looks through folders, so its result names the files."""
     runs_code: bool = False
     shows_logs: bool = False
+    is_extension: bool = False
+    """An MCP tool or a skill, whose output is useless in part."""
     reports_failures: bool = False
     """The tool always says when it fails, so its silence means success."""
 
@@ -72,10 +74,13 @@ class Result:
     tool: Tool = Tool()
     is_error: bool = False
     exit_status: int | None = None
-    """An exit status that the API carries outside the text."""
+    """The exit status that the API or the agent's wrapper gives."""
     has_media: bool = False
     media_follows: bool = False
     """The next message holds an image, as it must for APIs whose results take none."""
+    wrappers: tuple[tuple[str, str], ...] = ()
+    """What the agent put before and after each part, while the rules work on what is between."""
+    crashed: bool = False
     notices: tuple[str, ...] = ()
     """Notices that are still to be attached. They wait here so that no later rule cuts them."""
     findings: tuple[Finding, ...] = ()
@@ -86,9 +91,13 @@ class Result:
     def text(self) -> str:
         return "\n".join(part for part in self.parts if part)
 
+    @property
+    def wrapping(self) -> str:
+        return "".join(before + after for before, after in self.wrappers)
+
     def noting(self, notice: str) -> "Result":
         """This result with one more notice, unless it holds that one word for word."""
-        if notice in self.notices or any(notice in part for part in self.parts):
+        if notice in self.notices or notice in self.wrapping or any(notice in part for part in self.parts):
             return self
         return replace(self, notices=(*self.notices, notice))
 

@@ -90,5 +90,5 @@ def checked(pattern: str, rule: str, origin: str) -> str:
 
 def any_of(words: Iterable[str]) -> str:
     """A pattern for these literals, fit for Hyperscan too."""
-    spelled = (word.encode("ascii", "replace").decode() for word in sorted(words, key=len, reverse=True))
+    spelled = (word.encode("ascii", "replace").decode() for word in sorted(words, key=lambda word: (-len(word), word)))
     return "(?:" + "|".join(regex.escape(word, special_only=False) for word in spelled) + ")"

@@ -8,7 +8,7 @@ import msgspec
 
 from ..lines import line_start, lines_after
 from .detector import Detector, Hit, any_of, compiled
-from .randomness import UUID, is_hex, is_word, looks_random, pieces
+from .randomness import UUID, is_word, looks_random, pieces
 from .views import Span
 
 _LEAD = r"(?:[ \t]*\d{1,7}(?:\t|→|: )|[\w./-]{1,200}[:-]\d{1,7}[:-]|[+|│>])?[ \t]*"
@@ -28,11 +28,13 @@ class Folding:
         self._prefix = any_of(self._by_prefix)
         long = [prefix for prefix in self._by_prefix if len(prefix) >= 4]
         splits = {(prefix[:cut], prefix[cut : max(cut + 1, 6)]) for prefix in long for cut in range(1, len(prefix))}
-        # The last character that these match is the line's end, or stands on the line after it.
-        self.triggers = (
-            rf"\b{self._prefix}[\w+/.=~-]*(?: ?\\)?\r?\n",
-            any_of(f"{head}\n{tail}" for head, tail in splits).replace("\\\n", r"\n"),
+        # One expression for each prefix lets Hyperscan look for literals, which is several times faster.
+        self.at_line_end = tuple(
+            any_of([prefix]) + ("" if prefix in long else "[a-z]*[A-Z0-9]") + r"[\w+/.=~-]*(?: ?\\)?\r?\n"
+            for prefix in self._by_prefix
         )
+        self.within_prefix = any_of(f"{head}\n{tail}" for head, tail in splits).replace("\\\n", r"\n")
+        """This trigger fires on the line after the one that is meant."""
 
     def find(self, text: str, lines: Sequence[Span]) -> Iterator[Hit]:
         done = 0
@@ -76,11 +78,11 @@ class Folding:
 def continued(text: str, hit: Hit, taken: set[int]) -> Iterator[Hit]:
     """The random lines that carry on from a hit at a line's end. `taken` holds where other hits start."""
     ending = _ENDS_LINE.match(text, hit.end)
-    if not ending or hit.kind == "private-key" or (hit.end - hit.start < 16 and not hit.plain):
+    if not ending or hit.kind == "private-key" or (hit.end - hit.start < 8 and not hit.plain):
         return
     tail, forced = text[max(hit.start, hit.end - 40) : hit.end], "\\" in ending[0]
     width = hit.end - line_start(text, hit.start)
-    if tail.endswith("=") or (width < 40 and not forced) or not (hit.plain or looks_random(tail)):
+    if tail.endswith("=") or (width < 40 and not forced) or not (hit.plain or looks_random(tail[-12:])):
         return
     for start, line in lines_after(text, hit.end):
         found = _CONTINUATION.match(line)
@@ -95,9 +97,12 @@ def _carries_on(found: re.Match[str], tail: str, width: int) -> bool:
     run, rest = found["run"].rstrip("=."), found["rest"]
     if "=" in run or len(run) < 4 or found.end("run") > width + 8 or rest[:1] not in ("", *" \\\"',;)"):
         return False
-    if is_hex(run):
-        return len(run) >= 6 and not run.isdigit() and is_hex(tail[-12:]) and not rest.strip(" \\\"',")
-    has_both_cases = run not in (run.lower(), run.upper()) and not UUID.search(run)
+    has_both_cases = run not in (run.lower(), run.upper())
+    if not has_both_cases:
+        # A hash on the next line would look the same, but it has a hash's length, or more stands beside it.
+        is_hash = (len(run) in (40, 64) and len(run) != width) or UUID.fullmatch(run) or rest.strip(" \\\"',")
+        same_case = tail[-8:] == (tail[-8:].lower() if run.islower() else tail[-8:].upper())
+        return bool(not is_hash and same_case and re.match(r"(?:[A-Za-z]*\d+[A-Za-z-]){2}", run) and "." not in run)
     is_time = re.match(r"\d{4}-\d\d-\d\d", run)
     is_wordy = len(run) < 20 and any(len(piece) > 3 and is_word(piece) for piece in pieces(run))
-    return has_both_cases and not is_time and not is_wordy and looks_random(run, 6)
+    return not is_time and not is_wordy and looks_random(run, 6)

@@ -21,6 +21,7 @@ _LEFT_OUT = re.compile(
 )
 # Many of its rules want a space or a quote after a token, and miss one before other punctuation.
 _BLANKS = bytes.maketrans(b",()[]{}<>&\\*!", b" " * 13)
+_FULL_STOP = re.compile(rb"\.(?=[ \n])(?<=[\w=-]{12}\.)")
 _NAME_BEFORE = re.compile(r"([A-Za-z][\w.-]{0,60})[\"' ]{0,3}[:=][\"' ]{0,3}\Z")
 _AN_ID = re.compile(r"(?:(?i:[_.-]|^)(?i:s?ids?|sha\d*|hash|digest|commit|checksum|etag|uuid|version)|Id|ID)$")
 _LOADING = threading.Lock()
@@ -51,7 +52,7 @@ class Kingfisher:
         return {kind: description for kind, description in found if not _LEFT_OUT.search(kind)}
 
     def find(self, text: str, searchable: bytes) -> Iterator[Hit]:
-        data = searchable.translate(_BLANKS).replace(b". ", b"  ").replace(b".\n", b" \n")
+        data = _FULL_STOP.sub(b" ", searchable.translate(_BLANKS))
         for finding in self._scanner.scan(data):
             kind = _kind(finding.rule_id)
             start, end = finding.location["start_offset"] - 1, finding.location["end_offset"] - 1

@@ -7,12 +7,15 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
 
+from ..prefilter import searchable
 from .detector import Hit
 from .encodings import encodings
 from .views import without_controls
 
+KNOWN = "known-value"
 # A word's width in bytes, and its type for `memoryview.cast`.
 _WORDS: tuple[tuple[int, Literal["Q", "I", "H", "B"]], ...] = ((8, "Q"), (4, "I"), (2, "H"), (1, "B"))
+_FEW, _LITTLE = 3, 16_000
 _RUN_BEFORE = re.compile(r"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{1,3}\Z")
 _RUN_AFTER = re.compile(r"[A-Za-z0-9+/]{0,2}={0,2}(?![A-Za-z0-9+/])")
 
@@ -33,7 +36,8 @@ class Known:
     """Grows as a conversation is read. A search costs the same however many values there are.
 
     Text is read as aligned words. A spelling of at least 2w-1 characters covers a whole word of w bytes wherever it
-    stands, so the index holds its last w overlapping words. The index is built only once a search needs it.
+    stands, so the index holds its last w overlapping words. The index is built only once it pays: a late turn has
+    little new text, and searching that for each value in turn is cheaper.
     """
 
     def __init__(self, always: "Known | None" = None) -> None:
@@ -44,7 +48,7 @@ class Known:
         self._kinds: dict[str, str] = {}
         self._seen: set[Secret] = set()
         self._index: dict[int, dict[int, list[Entry]]] = {}
-        self._indexed = 0
+        self._indexed = self._searched = 0
 
     def add(self, secret: Secret) -> None:
         if secret not in self._seen:
@@ -63,29 +67,47 @@ class Known:
         """The kind under which the value was first hidden, so that its placeholder stays the same."""
         return (self._always and self._always.kind_of(value)) or self._kinds.get(value)
 
-    def prepare(self) -> None:
-        for secret in self.log[self._indexed :]:
-            for width, word, spelling, offset in _entries(secret.value, secret.anywhere):
-                self._index.setdefault(width, {}).setdefault(word, []).append((spelling, offset, secret))
-        self._indexed = len(self.log)
-
     def find(self, text: str) -> list[Hit]:
         view = without_controls(text)
         plain = view.text if view else text
-        data = memoryview(plain.encode("ascii", "replace"))
-        hits = [hit for known in (self._always, self) if known for hit in known._find(plain, data)]
+        hits = [hit for known in (self._always, self) if known and known.log for hit in known._find(plain)]
         return list(map(view.back, hits)) if view else hits
 
-    def _find(self, text: str, data: memoryview) -> Iterator[Hit]:
+    def prepare(self) -> None:
+        """Index what is new. One that is shared between threads is prepared before that."""
+        for secret in self.log[self._indexed :]:
+            for spelling, data in _spellings(secret.value, secret.anywhere):
+                width, code = next(word for word in _WORDS if len(data) >= 2 * word[0] - 1)
+                index = self._index.setdefault(width, {})
+                for offset in range(len(data) - 2 * width + 1, len(data) - width + 1):
+                    word = memoryview(data)[offset : offset + width].cast(code)[0]
+                    index.setdefault(word, []).append((spelling, offset, secret))
+        self._indexed = len(self.log)
+
+    def _find(self, text: str) -> Iterator[Hit]:
+        data = searchable(text)
+        self._searched += len(data) + 200
+        few = len(self.log) <= _FEW or (not self._index and self._searched < _LITTLE)
+        for start, spelling, secret in self._one_by_one(data) if few else self._by_index(data):
+            if start > 0 and text.startswith(spelling, start - 1):
+                yield from _hit(text, start - 1, spelling, secret)
+
+    def _one_by_one(self, data: bytes) -> Iterator[tuple[int, str, Secret]]:
+        for secret in self.log:
+            for spelling, wanted in _spellings(secret.value, secret.anywhere):
+                start = 0
+                while (start := data.find(wanted, start + 1)) > 0:
+                    yield start, spelling, secret
+
+    def _by_index(self, data: bytes) -> Iterator[tuple[int, str, Secret]]:
         self.prepare()
         for width, code in _WORDS:
             index = self._index.get(width)
-            words = data[: len(data) - len(data) % width].cast(code)
+            words = memoryview(data)[: len(data) - len(data) % width].cast(code)
             if index and not index.keys().isdisjoint(words):
-                for position in [number * width for number, word in enumerate(words) if word in index]:
-                    for spelling, offset, secret in index[words[position // width]]:
-                        if position >= offset and text.startswith(spelling, position - offset):
-                            yield from _hit(text, position - offset, spelling, secret)
+                for number in [number for number, word in enumerate(words) if word in index]:
+                    for spelling, offset, secret in index[words[number]]:
+                        yield number * width - offset, spelling, secret
 
 
 def _hit(text: str, start: int, spelling: str, secret: Secret) -> Iterator[Hit]:
@@ -98,16 +120,10 @@ def _hit(text: str, start: int, spelling: str, secret: Secret) -> Iterator[Hit]:
         # Base64's first and last characters depend on the neighbours too. If there are none, they go with the rest.
         head, tail = _RUN_BEFORE.search(text, max(0, start - 3), start), _RUN_AFTER.match(text, end)
         start, end = head.start() if head else start, tail.end() if tail else end
-    yield Hit(start, end, secret.kind, secret.name, rule="known-value")
+    yield Hit(start, end, secret.kind, secret.name, rule=KNOWN)
 
 
 @lru_cache(maxsize=4096)
-def _entries(value: str, anywhere: bool) -> tuple[tuple[int, int, str, int], ...]:
-    """(width, word, spelling, the word's offset in the spelling) for each word that the index needs."""
-    entries = []
-    for spelling in sorted(encodings(value)) if anywhere and len(value) >= 8 else [value]:
-        data = memoryview(spelling.encode("ascii", "replace"))
-        width, code = next(word for word in _WORDS if len(data) >= 2 * word[0] - 1)
-        for offset in range(len(data) - 2 * width + 1, len(data) - width + 1):
-            entries.append((width, data[offset : offset + width].cast(code)[0], spelling, offset))
-    return tuple(entries)
+def _spellings(value: str, anywhere: bool) -> tuple[tuple[str, bytes], ...]:
+    spellings = sorted(encodings(value)) if anywhere and len(value) >= 8 else [value]
+    return tuple((spelling, spelling.encode("ascii", "replace")) for spelling in spellings)

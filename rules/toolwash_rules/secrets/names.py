@@ -33,15 +33,15 @@ def _words(text: str) -> frozenset[str]:
 # Every name that counts holds one of these. Detectors put them in their triggers and patterns.
 PASSWORD_WORD = r"(?i:pass|pw|psk|mnemonic|phrase|kennwort|contrase|senha|wachtwoord|community|masterauth|[_.-]pin)"
 SECRET_WORD = r"(?i:secret|token|auth|cred|bearer|pepper|hmac|jwt|[a-z0-9][_. -]?key)"
-WEAK_WORD = r"(?i:key|session|cookie|salt|[_.-]pat|[_.-]sk)"
+WEAK_WORD = r"(?i:key|session|cookie|salt|encrypt|[_.-]pat|[_.-]sk)"
 STRONG_WORD = f"(?:{PASSWORD_WORD}|{SECRET_WORD})"
 KEYWORD = f"(?:{PASSWORD_WORD}|{SECRET_WORD}|{WEAK_WORD})"
 NAME_REST = r"[\w.-]{0,40}"
 
 _PASSWORD = re.compile(
     r"\w*(?:passw(?:or)?ds?|passphrase|passcode|passwort|kennwort|contrasena|senha|wachtwoord|motdepasse)"
-    r"|(?:db|ssh|store|key|require|root|admin|user|mysql|pg|smtp|mail|ftp|bind|new|proxy|sudo|redis|rpc|ldap|auth)?"
-    r"(?:pass|pwd?)|masterauth|psk|mnemonic"
+    r"|(?!(?:by|com|encom|sur|tres|over|under|low|high|band|multi|one|render|sub|get|ask|ssh|last|kee)pass)\w*pass"
+    r"|(?!old|get)\w{0,8}pwd?|masterauth|psk|mnemonic"
 )
 _SECRET = re.compile(r"\w*(?:secrets?|token)|creds?|credentials?|auth|authorization|bearer|pepper|hmac|jwt|tokens")
 _KEY_QUALIFIERS = _words(
@@ -60,7 +60,7 @@ _NOT_SECRET_BEFORE = _words(
     correlation request change lock fencing lease cancel cancellation max min num total count eos bos pad unk mask
     design forward backward csrf xsrf authenticity verification captcha recaptcha anon example sample dummy fake
     mock encrypted sealed has is use needs invalid missing existing issue project build asset content file image
-    translation message i18n group item entity node
+    translation message i18n socket websocket group item entity node
     """
 )
 # These make a key or token harmless only by themselves: `PROJECT_API_KEY` and `CACHE_PASSWORD` are secrets.
@@ -86,6 +86,14 @@ _NOT_SECRET_AFTER = _words(
     port proxy server service api mount volume cache etag uuid uid guid sid tag image commit rev address account
     """
 )
+_HARMLESS = _CURSOR | _words(
+    """
+    id ids uid uuid guid sid cid name file path dir url uri host hash digest sha md sum checksum integrity fingerprint
+    thumbprint etag nonce public pub publishable site verification address addr cert certificate ca version rev commit
+    build tag ref marker after before start end trace request correlation handle receipt signature sig csrf xsrf
+    state challenge anon client account image data cache sheet spreadsheet folder doc mint program peer node pin
+    """
+) - {"handle"}
 
 
 @lru_cache(maxsize=8192)
@@ -112,6 +120,11 @@ def with_word_before(word: str, name: Name) -> Name | None:
         return name
     longer = classify(f"{word} {name.text}")
     return name if longer and longer.strength is Strength.WEAK else longer
+
+
+def says_harmless(text: str) -> bool:
+    """Whether the name says that a random value under it is an id, a hash, a cursor or something public."""
+    return not _HARMLESS.isdisjoint(pieces(text)) and classify(text) is None
 
 
 def is_cursor(text: str) -> bool:
@@ -141,7 +154,7 @@ def _keyword(word: str, before: list[str]) -> tuple[Strength, str] | None:
         return Strength.SECRET, "password"
     if word == "community" and previous in ("snmp", "server", "ro", "rw"):
         return Strength.PASSWORD, "password"
-    if word == "salt" and previous:
+    if word == "encrypt" or (word == "salt" and previous):
         return Strength.WEAK, "secret"
     if word in ("sessionid", "jsessionid", "cookie"):
         return Strength.WEAK, "session"

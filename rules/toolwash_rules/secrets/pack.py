@@ -26,6 +26,8 @@ _ALPHABETS = {
     "h": "0123456789abcdef",
     "d": string.digits,
     "l": string.ascii_lowercase + string.digits,
+    "B": string.ascii_uppercase + "234567",
+    "w": "".join(character for character in _ALPHANUMERIC if character not in "0OIl"),
     "U": string.ascii_uppercase + string.digits,
 }
 _Text = Annotated[str, msgspec.Meta(min_length=1)]
@@ -69,7 +71,7 @@ class Packed:
 def spell(template: str, seed: int = 0) -> str:
     """An example with random characters drawn: `{a40}` is 40 letters and digits. So no file need hold a token."""
     draw = random.Random(f"{seed}/{template}")
-    return re.sub(r"\{([aubhdlU])(\d{1,4})\}", lambda it: "".join(draw.choices(_ALPHABETS[it[1]], k=int(it[2]))), template)
+    return re.sub(r"\{([aubhdlBwU])(\d{1,4})\}", lambda it: "".join(draw.choices(_ALPHABETS[it[1]], k=int(it[2]))), template)
 
 
 def built_in() -> list[Packed]:

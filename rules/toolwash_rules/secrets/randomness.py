@@ -26,6 +26,7 @@ _TECHNICAL = re.compile(
     r"|(?:ase|ASE|\b[Bb]|_b)(?:16|32|58|64|85)(?!\d)|(?:[Ii]nt|[Ff]loat|[Uu]tf-?|UTF-?|\b[uif])(?:8|16|32|64)(?!\d)"
     r"|(?i:auth[012]|x509|d?25519|pkcs\d\d?|pbkdf2|argon2|\bmd5|\bk8s|\bi18n|\bs3|\bec2|\bv\d)(?!\d)"
 )
+_DIGITS_INSIDE = re.compile(r"[A-Za-z]\d+(?=[A-Za-z])")
 _HEX = re.compile(r"(?:0x)?(?:[0-9a-f]+|[0-9A-F]+)")
 UUID = re.compile(r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
@@ -83,7 +84,10 @@ def is_patterned(text: str) -> bool:
 def looks_random(text: str, shortest: int = 8) -> bool:
     if len(text) < shortest or is_patterned(text):
         return False
-    return (len(text) >= 16 and is_hex(text)) or wordiness(without_technical(text)) < 0.6
+    simple = without_technical(text)
+    if len(text) >= 16 and (is_hex(text) or len(_DIGITS_INSIDE.findall(simple, 0, 200)) >= 4):
+        return True
+    return wordiness(simple) < 0.6
 
 
 def has_random_run(text: str, shortest: int) -> bool:
@@ -91,3 +95,13 @@ def has_random_run(text: str, shortest: int) -> bool:
     return any(looks_random(run, shortest) for run in re.split(r"[^A-Za-z0-9+/]", text[:400])) or (
         looks_random(text, shortest + 4) and wordiness(text) < 0.4
     )
+
+
+def is_opaque(text: str) -> bool:
+    """Random over the whole alphabet, as tokens are and hashes in hex are not."""
+    changes = len(re.findall(r"[a-z][A-Z]|[A-Z][a-z]|[A-Za-z][0-9]", text))
+    if text in (text.lower(), text.upper()):
+        is_mixed = len(text) >= 40 and text.isalnum() and changes >= 5
+    else:
+        is_mixed = changes >= len(text) / 5
+    return is_mixed and looks_random(text) and wordiness(text) < 0.45 and not re.search(r"[0-9a-f]{16}|[0-9A-F]{16}", text)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from ..prefilter import Prefilter, searchable
+from ..prefilter import Prefilter, Trigger, expressions, searchable
 from .detector import Detector, Hit, compiled
 from .detectors.files import answers
 from .disguises import DISGUISES
@@ -25,7 +25,7 @@ class Scanner:
         self._folding = Folding(detectors)
         self._everywhere = [detector for detector in detectors if exhaustive or detector.trigger is None]
         self._triggered = [detector for detector in detectors if not exhaustive and detector.trigger]
-        self._others = [*(disguise.trigger for disguise in DISGUISES), *self._folding.triggers]
+        self._others: list[Trigger] = [*(disguise.trigger for disguise in DISGUISES), self._folding.within_prefix, self._folding.at_line_end]
         triggers = [*self._others, *(detector.trigger or "" for detector in self._triggered)]
         self._prefilter = None if exhaustive else Prefilter(triggers, cache)
 
@@ -51,7 +51,7 @@ class Scanner:
                     hits += detector.find(text, start, end)
         if subject:
             hits += answers(text, subject)
-        ends, splits = lines[len(DISGUISES)], lines[len(DISGUISES) + 1]
+        splits, ends = lines[len(DISGUISES)], lines[len(DISGUISES) + 1]
         hits += self._folding.find(text, sorted({*ends, *((0, start - 1) for start, _ in splits)}, key=lambda at: at[1]))
         found = [hit for hit in hits if not hit.spared]
         taken = {hit.start for hit in found}
@@ -67,7 +67,7 @@ class Scanner:
             fired = self._prefilter.fired(data)
         else:
             spelled = data.decode()
-            patterns = enumerate(map(compiled, self._others))
+            patterns = ((index, compiled(pattern)) for index, pattern in expressions(self._others))
             matches = ((index, match) for index, found in patterns for match in found.finditer(spelled, overlapped=True))
             fired = sorted((index, match.end() - 2) for index, match in matches)
         lines: dict[int, list[Span]] = defaultdict(list)

@@ -1,11 +1,11 @@
 """Which file a line of a result came from. Restore puts a value back into that file alone."""
 
-import posixpath
 import re
 from bisect import bisect_right
 from functools import cached_property
 
 from ..lines import line_start, plain
+from ..paths import is_within, resolve
 from ..result import Tool
 
 _PATH = r"[\w./~@\\][\w./~@\\ +:-]{0,300}?"
@@ -16,13 +16,6 @@ _HEADING = re.compile(
     rf"|--- (?P<many>{_PATH}) ---|(?P<listed>/{_PATH}):(?=\n  Line \d))\r?$",
     re.MULTILINE,
 )
-
-
-def resolve(path: str, folder: str = "") -> str:
-    """One spelling for a path. The disk is never consulted: the agent may be on another machine."""
-    path = path.replace("\\", "/")
-    is_absolute = path.startswith(("/", "~")) or path[1:3] == ":/"
-    return posixpath.normpath(path if is_absolute else posixpath.join(folder.replace("\\", "/"), path))
 
 
 class Sources:
@@ -46,12 +39,6 @@ class Sources:
         for name in candidates:
             # A file's own text may look like a heading, but cannot name a file that the call did not open.
             for path in (resolve(name, tool.folder), *(resolve(name, base) for base in tool.paths if tool.searches)):
-                if any(_is_within(path, base) for base in tool.paths):
+                if any(is_within(path, base) for base in tool.paths):
                     return path
         return tool.paths[0] if len(tool.paths) == 1 else ""
-
-
-def _is_within(path: str, base: str) -> bool:
-    if "*" in base:
-        return re.fullmatch(re.escape(base).replace(r"\*", ".*"), path) is not None
-    return path == base or base == "." or path.startswith(base.rstrip("/") + "/")

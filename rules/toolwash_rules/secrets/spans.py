@@ -9,6 +9,7 @@ import msgspec
 from .. import jsontext
 from ..notices import PLACEHOLDER
 from .detector import Hit
+from .known import KNOWN
 
 _LINE = re.compile(r"[^\r\n]+")
 _ESCAPE = re.compile(r"\\(?:u[dD][89abAB]..\\u....|u....|.)", re.DOTALL)
@@ -33,7 +34,7 @@ def merged(text: str, hits: Iterable[Hit]) -> list[Hit]:
     """In order, without overlaps, each within one line."""
     groups: list[list[Hit]] = []
     end = -1
-    for hit in sorted(hits, key=lambda hit: (hit.start, hit.end, hit.rule, hit.kind)):
+    for hit in sorted(hits, key=lambda hit: (hit.start, hit.end, hit.rule, hit.kind, hit.name)):
         if hit.start < end:
             groups[-1].append(hit)
         else:
@@ -41,7 +42,7 @@ def merged(text: str, hits: Iterable[Hit]) -> list[Hit]:
         end = max(end, hit.end)
     spans = []
     for group in groups:
-        best = max(group, key=lambda hit: (hit.by_format, hit.rule == hit.kind, hit.end - hit.start))
+        best = max(group, key=lambda hit: (hit.by_format, hit.rule == hit.kind, hit.end - hit.start, hit.rule != KNOWN))
         best = msgspec.structs.replace(best, name=next((hit.name for hit in group if hit.name), ""))
         lines = _LINE.finditer(text, group[0].start, max(hit.end for hit in group))
         spans += [best.at(*line.span()) for line in lines if line[0].strip()]

@@ -7,7 +7,7 @@ from .randomness import has_random_run, is_patterned, is_word, looks_random, pie
 _TEMPLATE = re.compile(
     r"\$\{\{?[^{}]{0,200}(?:\}\}?|$)|\{\{[^{}]{0,200}(?:\}\}|$)|\{%.{0,200}|<%.{0,200}|[#%@]?\{[\w.\[\]()'\"!:-]{0,80}\}"
     r"|\$\([\w ./'\"<|$-]{1,200}(?:\)|$)|\$(?:env:)?(?:[A-Z][A-Z0-9_]+|[a-z][a-z_]+[A-Za-z_]*|\d)\b"
-    r"|%\(\w+\)[sdr]|%[A-Z_a-z]{3,}%|%[sdvqr]\b|<[\w .:/|-]{1,80}>|\[[A-Za-z_ -]{3,40}\]|\(\([\w./-]+\)\)"
+    r"|%\(\w+\)[sdr]|%[A-Z_]{3,}%|%[a-z_]{3,}%|%[sdvqr]\b|<[\w .:/|-]{1,80}>|\[[A-Za-z_ -]{3,40}\]|\(\([\w./-]+\)\)"
     r"|__[A-Z_]+__|@[A-Z_a-z.]{4,}@|`[^`]{1,200}`"
 )
 _MASK = re.compile(r"\*{3}|[xX]{5}|[•●]{2}|\.\.\.|…|#{4}|_{4}|(?i:redacted|filtered|masked)")
@@ -22,7 +22,8 @@ _NOT_A_VALUE = re.compile(
     r"|pk_(?:live|test)_|pk\.eyJ|phc_|sb_publishable_|age1[a-z0-9]{50}|ssh-(?:rsa|ed25519)|AAAA[BCE][23][NV]|6L[\w-]{38}$"
     r"|MII[A-Za-z0-9+/]{3}ANBgkqhkiG9w0BAQEFAAO|MFkwEwYHKoZIzj0|MCowBQYDK2Vw|pub[0-9a-f]{32}$|0x[0-9a-fA-F]{40}$)"
     r"|(?:[\w.+-]+@[a-z0-9-]+(?:\.[a-z0-9-]+)*\.[a-z]{2,10}"  # a mail address
-    r"|[~^=<>v]{0,2}\d+(?:\.[\dx*]+){1,3}(?:[-+.]?[a-z]+[.\d]*)?(?::\d+)?"  # a version, or a host's number
+    r"|[~^=<>v]{0,2}\d+(?:\.[\dx*]+){1,12}(?:[-+.]?[a-z]+[.\d]*)?(?::\d+)?"  # a version, or a host's number
+    r"|[a-z][a-z0-9.-]*:\d{2,5}|0[xX][0-9a-fA-F]{1,16}[ulUL]*|RFC ?\d{3,4}"
     r"|\d{4}-\d\d-\d\d(?:[T ][\d:.+Z-]+)?|\d\d:\d\d:[\d.]+|#[0-9a-fA-F]{3,8}|-?\d[\d.,]{0,8}[a-zµ%]{1,7}"
     r"|[\w./@-]+\.(?:pem|key|crt|cer|pub|p12|pfx|jks|json|ya?ml|txt|toml|ini|conf|cfg|env|py|[jt]sx?|html|gpg|png))$"
 )
@@ -30,7 +31,7 @@ _PATH = re.compile(r"(?:~|\.{1,2}|[A-Za-z]:)?[/\\]|[\w.-]+/[\w.-]+(?:/|$)")
 # Words that people pick when the password does not matter, or that describe one.
 _STOCK = frozenset(
     """
-    a access admin administrator an any api app application auth bad bar basic baz bearer blank change changed
+    a access admin administrator an anonymous any api app application auth bad bar basic baz bearer blank change changed
     changeit changeme client code correct credential credentials current data database db debug default demo dev
     development django do docker dummy elastic empty enter env example fake false foo foobar grafana guest here hidden
     id in incorrect insecure insert invalid is it jwt key keycloak keys letmein local localhost login long mariadb me

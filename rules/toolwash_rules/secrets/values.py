@@ -15,13 +15,13 @@ class Place(Enum):
     LOOSE = "bare, where code or prose could stand too"
 
 
-_CHAIN = re.compile(r"[&*!@$:(\[{+.-]{0,3}([A-Za-z_$][\w$]*(?:(?:[?!]?\.|->|::)[#$]?[A-Za-z_$][\w$]*)*)(.*)")
+_CHAIN = re.compile(r"[&*!@$:(\[{+.>)-]{0,3}([A-Za-z_$][\w$]*(?:(?:[?!]?\.|->|::)[#$]?[A-Za-z_$][\w$]*)*)(.*)")
 _CALL = re.compile(r"[\w$]+[.(\[]")
-_STRUCTURE = re.compile(r"[(\[{]+(?:[\"'.]|[A-Za-z_]+[:,=.(])")
+_STRUCTURE = re.compile(r"[(\[{]+(?:[\"'.]|[a-z_]+[:,=.(])|/\^")
 _LINK = re.compile(r"[?!]?\.|->|::")
 _NUMBER = re.compile(r"\d\d")
 _SYMBOL = re.compile(r"[!#$%&*+=?@^~]")
-_REGEX = re.compile(r"\(\?|\[\^|\\[wdsSb][+*{]|[a0A]-[z9Zf]\w*-?\w*\]|\.[*+]\??\)|^\^.*\$$")
+_REGEX = re.compile(r"\(\?|\[\^|\\[wdsSb][+*{]|[a0A]-[z9Zf]\w*-?\w*\]|\.[*+]\??\)|^\^.*\$$|\]\{\d|(?:\\x\w\w-?){2}")
 _SENTENCE_WORDS = frozenset(
     "a an and are at be de del der die el for from has if in is la le must no not of on or the to with you".split()  # noqa: SIM905
 )
@@ -68,7 +68,9 @@ def is_distinctive(value: str) -> bool:
 
 
 def _is_long_and_random(value: str) -> bool:
-    return " " not in value and not value.isdigit() and not UUID.search(value) and has_random_run(value, 16)
+    if " " in value or '["' in value or value.startswith(("ewog", "eyJ")):
+        return False  # code, or JSON in base64, which is scanned for what it holds
+    return not value.isdigit() and not UUID.search(value) and has_random_run(value, 16)
 
 
 def _is_generated(value: str, strength: Strength) -> bool:
@@ -122,12 +124,14 @@ def _is_identifier(name: str) -> bool:
     simple = without_technical(name)
     found = pieces(simple)
     letters = [piece for piece in found if not piece.isdigit()]
+    if "private" in letters or "public" in letters:
+        return len(found) - len(letters) <= 2
     if len(found) - len(letters) > 1:
         return False
     if len(letters) <= 1:
         return len(name) <= 3 or (len(name) <= 12 and simple.rstrip("0123456789").isalpha()) or is_word(found[0])
     if "_" in name and (name.islower() or name.isupper()):
-        return max(map(len, letters)) <= 8 or wordiness(simple) >= 0.5
+        return max(map(len, letters)) <= 14 or wordiness(simple) >= 0.5
     return wordiness(simple) >= 0.6
 
 
@@ -143,16 +147,21 @@ def _is_code(value: str) -> bool:
         return False
     if not rest.strip("?!,;:.)]}>"):
         if len(names) > 1:
-            return not (value[0].isupper() and _NUMBER.search(without_technical(names[-1])))
+            return not (value[0].isupper() and _NUMBER.search(without_technical(names[-1])[-6:]))
         simple = without_technical(names[0])
-        if any(map(str.isdigit, simple)):
+        if any(map(str.isdigit, simple)) and not simple.endswith("Key"):
             return not _NUMBER.search(simple) and (bool(rest.strip("!")) or "_" in simple or len(simple) < 7)
         return rest != "!" or len(pieces(simple)) < 2
     if rest[0] in "([<":
+        if rest[0] == "(" and len(match[1]) >= 5 and (rest[-1] in "()," or re.search(r"[\"']|::", rest)):
+            return True
         inside = re.findall(r"[\w$]+", rest)
         ends_well = rest[-1] in "([{)]>,;.!?" or not _NUMBER.search(rest)
         return (len(names) > 1 or all(map(_is_identifier, inside))) and ends_well and not re.search(r"\w[#@^~]", rest)
+    if rest.startswith(("=True", "=False", "=None")) or rest == "=":
+        return True
     if rest.startswith(("||", "&&", "??", "==", "!=")):
         return True
-    words_only = all(_is_identifier(word) and not _NUMBER.search(word) for word in re.findall(r"[\w$]+", rest))
+    words = re.findall(r"[\w$]+", without_technical(value))
+    words_only = all(_is_identifier(word) and not _NUMBER.search(word) and not looks_random(word, 12) for word in words)
     return rest[0] in "|?+=,;:/*)]}'" and words_only

@@ -4,15 +4,17 @@ import re
 from collections.abc import Iterator
 
 from ...lines import line_end, lines_after, without_gutter
-from ..detector import Hit, Match, detector
-from ..names import NAME_REST, PASSWORD_WORD, SECRET_WORD, STRONG_WORD, WEAK_WORD, Name, Strength
-from ..randomness import looks_random
+from ..detector import Detector, Hit, Match, detector
+from ..encodings import from_base64
+from ..names import NAME_REST, PASSWORD_WORD, SECRET_WORD, STRONG_WORD, WEAK_WORD, Name, Strength, says_harmless
+from ..randomness import is_opaque, looks_random
+from ..standins import is_stand_in
 from ..values import Place
 from .extent import QUOTE, Named, bare, judged, name_ending, quoted
 
-_CLOSE = rf"(?P<close>(?:{QUOTE}|&quot;)?[\])}}]?|\[\d{{0,3}}\]|\*\*)"
-_TYPE = r"(?::[ \t]?&?(?:'static )?[A-Za-z][\w.\[\]|<>? ]{1,24}| string| As String)[ \t]?="
-_SIGN = rf"(?P<sign>{_TYPE}|[ \t]{{0,40}}(?::=|=>|[=!]==?|\??=|:-|:\*\*|:|\|\||\?\?|\?:| or ))[ \t]{{0,40}}"
+_CLOSE = rf"(?P<close>(?:{QUOTE}|&quot;)?[\])}}]?|\[\d{{0,3}}\]|\*\*| #?\d\d?| \([\w -]{{1,20}}\))"
+_TYPE = r"(?:: ?&?(?:'static )?[A-Za-z][\w.\[\]<>?]+(?: \| \w+)?| string| As String) ="
+_SIGN = rf"(?P<sign>{_TYPE}|[ \t]{{0,40}}(?::=|=>|[=!]==?|\??=|:-|:\*\*|:: |:|\|\||\?\?|\?:| or ))[ \t]{{0,40}}"
 _ARROW = re.compile(r"\\?\" +[-=]> +")
 _NEXT_ITEM = re.compile(rf"{QUOTE}, ?")
 _KEY_NEIGHBOUR = re.compile(r"(?i)\bapi|secret|credential|encrypt|signing|cipher|licen[cs]e|auth\b|jwt|hmac")
@@ -31,7 +33,7 @@ def _read(match: Match) -> Iterator[Hit]:
     in_list = text[position] == "[" and quoted(text, position + 1)
     if span := in_list or quoted(text, position):
         yield from _strings(text, span, named, _NEXT_ITEM if in_list else _ARROW, match["sign"].strip())
-    elif match["sign"].strip() in (":", "=", ":=", "?=", "=>", ":-", ":**"):
+    elif match["sign"].strip() in (":", "=", ":=", "?=", "=>", ":-", "::", ":**"):
         yield _unquoted(text, position, named, match["sign"])
 
 
@@ -52,8 +54,10 @@ def _unquoted(text: str, position: int, named: Named, sign: str) -> Hit:
     if named.before.endswith("${"):
         return judged(text, (position, max(position, text.find("}", position, position + 300))), name, Place.LOOSE)
     span = bare(text, position, named.before, leads)
-    if text[position] == "{" and ";" in named.before and 0 < (end := text.find("}", position, position + 200)):
+    if text[position] == "{" and named.before.endswith(";") and 0 < (end := text.find("}", position, position + 200)):
         return judged(text, (position + 1, end), name, Place.LOOSE)  # ODBC's braces
+    if text[position - 1 : position + 1] == ":[" and text[span[1] - 1] == "]":
+        return _for_name(text, (position + 1, span[1] - 1), named, Place.LOOSE)  # a header as Go prints it
     tight = sign == "=" and text[position - 1] == "=" and text[span[1] : span[1] + 1] not in (",", ")")
     literal = tight and (
         name.text.isupper() or name.text.startswith("-") or named.before.endswith(("?", "&", ";")) or (leads and "." in name.text)
@@ -87,7 +91,8 @@ def _read_call(match: Match) -> Iterator[Hit]:
     if not named or not (span := quoted(text, match.end())):
         return
     if "," in match["close"]:
-        if not named.name.bare or named.name.strength is not Strength.WEAK:
+        opens = named.name.text.startswith("-") or re.search(r"[(\[{] ?\W{1,4}\Z", named.before[-8:])
+        if opens and (not named.name.bare or named.name.strength is not Strength.WEAK):
             value = text[span[0] : span[1]]
             # The second string may only be the next name in a list.
             is_marked = re.search(r"\d\d|\w[!#$%&*+@^]", value) or looks_random(value)
@@ -120,6 +125,12 @@ def _lines_of_values(text: str, position: int, name: Name) -> Iterator[Hit]:
         yield hit
 
 
+def _read_variable(match: Match) -> Iterator[Hit]:
+    value = match["value"]
+    if is_opaque(value) and not says_harmless(match["name"]) and not is_stand_in(value) and not from_base64(value):
+        yield Hit(*match.span("value"), "secret", match["name"])
+
+
 _ASSIGNMENTS = (
     ("password-assignment", "a password", PASSWORD_WORD, r"[^\s][^\n]{4}"),
     ("secret-assignment", "a secret, token or key", SECRET_WORD, r"(?:[^\s.(]{8}|\S{0,8}[\d\"'!#$%&*+@^]|new |\S{24})"),
@@ -129,6 +140,13 @@ DETECTORS = (
     *(
         detector(id, f"A literal assigned to the name of {what}", words + NAME_REST + _CLOSE + _SIGN, _read, value)
         for id, what, words, value in _ASSIGNMENTS
+    ),
+    Detector(
+        "opaque-variable",
+        "A long random value in an environment variable whose name does not say that it is harmless",
+        r"[A-Z0-9]=[\"']?[\w+/-]{32}",
+        r"(?<![\w-])(?P<name>[A-Z][A-Z0-9_]{2,60})=[\"']?(?P<value>[\w+/-]{32,200}+={0,2})(?![\w+/=-]|[.:]\w)",
+        _read_variable,
     ),
     detector(
         "call-argument",

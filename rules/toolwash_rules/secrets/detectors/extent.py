@@ -84,7 +84,7 @@ def _is_glue(value: str) -> bool:
 def bare(text: str, start: int, before: str, leads: bool = False) -> tuple[int, int]:
     """The unquoted value at `start`. Alone on its line it may hold any punctuation; among other things it may not."""
     run = _RUN.match(text, start)
-    value = run[0] if run else ""
+    value = run[0].partition("^@")[0].removesuffix("^M$") if run else ""  # as `cat -v` shows NUL and CR
     if not leads or ";" in value or "&" in value:
         for field in _NEXT_FIELD.finditer(value):
             if not leads or field[0].endswith("=") and field[0][1:-1].replace("_", "").isalpha() and len(field[0]) > 5:

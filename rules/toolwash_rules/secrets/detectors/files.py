@@ -61,7 +61,8 @@ def _read_prompt(match: Match) -> Iterator[Hit]:
 
 
 def _read_pgpass(match: Match) -> Iterator[Hit]:
-    if match["port"] == "*" or 1024 <= int(match["port"]) < 65536:
+    is_address = re.fullmatch(r"(?::[0-9a-f]{1,4})+\W*", match[0])
+    if not is_address and (match["port"] == "*" or 1024 <= int(match["port"]) < 65536):
         yield judged(match.string, match.span("value"), _PASSWORD, Place.LOOSE)
 
 

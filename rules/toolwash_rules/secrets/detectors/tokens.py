@@ -8,13 +8,13 @@ from detect_secrets.plugins.jwt import JwtTokenDetector
 
 from ..detector import Detector, Hit, Match
 from ..encodings import from_base64
-from ..names import is_cursor
-from ..randomness import UUID, has_random_run, is_hex
-from ..standins import is_example
+from ..names import is_cursor, says_harmless
+from ..randomness import UUID, has_random_run, is_hex, is_opaque
+from ..standins import is_example, is_stand_in
 from ..values import is_distinctive
 
 _NAME_BEFORE = re.compile(r"([\w-]{1,40})[\\\"' ]{0,4}[:=][\\\"' ]{0,4}\Z")
-_NOT_SECRET = re.compile(r"(?:^|[_-])(?:pk|pub|public|publishable|cs|cache|page|next|idempotency|id|req|client)[_-]")
+_NOT_SECRET = re.compile(r"(?:^|[_-])(?:pk|pub|public|publishable|cs|cache|page|next|idempotency|id|req|client|cursor|cur|nonce|sha\d+|toolu|call|msg|resp|chatcmpl|file|evt|pi|seti|phc)[_-]")
 
 
 def under_cursor(text: str, start: int) -> bool:
@@ -53,6 +53,14 @@ def _read_prefixed(match: Match) -> Iterator[Hit]:
         yield Hit(*match.span(), "api-key")
 
 
+def _read_opaque(match: Match) -> Iterator[Hit]:
+    name = _NAME_BEFORE.search(match.string, max(0, match.start() - 50), match.start())
+    is_harmless = _NOT_SECRET.search(match["prefix"]) or (name and says_harmless(name[1])) or is_stand_in(match[0])
+    if not is_harmless and is_opaque(match["body"]) and not from_base64(match["body"]):
+        yield Hit(*match.span(), "token")
+
+
+_MIXED = r"[a-z][a-z0-9]{1,9}[_-][\w-]*(?:[A-Z][a-z]?[0-9]|[0-9][a-z]?[A-Z]|[a-z][A-Z]{2}[a-z]|[g-z][0-9][a-z0-9]{12})"
 _SAYS_KEY = r"(?:sk|pat|api|apikey|key|token|tok|secret|live|prod)[_-]"
 DETECTORS = (
     Detector(
@@ -70,5 +78,13 @@ DETECTORS = (
         rf"(?<![\w/.-])(?P<prefix>(?:[a-z][a-z0-9]{{0,11}}[_-]){{0,2}}{_SAYS_KEY}(?:[a-z0-9]{{2,8}}[_-])?)"
         r"(?P<body>[A-Za-z0-9]{16}[\w-]{8,}+)(?!\.[a-z]|[(/])",
         _read_prefixed,
+    ),
+    Detector(
+        "opaque-token",
+        "A short prefix and 32 or more random characters of both cases: longer than ids are",
+        rf"[^\w/.+-]{_MIXED}",
+        rf"(?<![\w/.+-])(?={_MIXED})(?P<prefix>[a-z][a-z0-9]{{1,9}}[_-](?:[a-z0-9]{{1,8}}[_-]){{0,2}})"
+        r"(?P<body>[\w-]{32,400}+)(?![\w(/+=-]|\.\w)",
+        _read_opaque,
     ),
 )

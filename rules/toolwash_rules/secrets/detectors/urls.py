@@ -6,7 +6,7 @@ from urllib.parse import unquote
 
 from ..detector import Detector, Hit, Match, detector
 from ..names import Name, Strength
-from ..randomness import has_random_run
+from ..randomness import UUID, has_random_run
 from ..values import Place, is_distinctive, why_not
 from .extent import judged
 
@@ -37,7 +37,8 @@ def _read_url(match: Match) -> Iterator[Hit]:
     token, at, host_name = user[0].partition("@")
     # A Sentry DSN is public by design.
     if at and "sentry" not in host_name + text[max(0, match.start() - 40) : match.start()].lower():
-        yield judged(text, (user.start(), user.start() + len(token)), Name("", Strength.WEAK, "token"), Place.LITERAL)
+        name = Name("", Strength.SECRET if UUID.fullmatch(token) else Strength.WEAK, "token")
+        yield judged(text, (user.start(), user.start() + len(token)), name, Place.LITERAL)
 
 
 def _password(text: str, span: tuple[int, int], user: str, host: str) -> Hit:

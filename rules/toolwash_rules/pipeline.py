@@ -1,0 +1,72 @@
+"""The rules, in order."""
+
+import re
+from dataclasses import replace
+
+from .context import Context, Rule
+from .empty import flag_empty
+from .errors import mend_errors
+from .faults import RuleFault
+from .notices import attach, notice
+from .prefilter import sharing
+from .result import Finding, Result
+from .secrets.hide import hide_secrets, with_placeholders
+from .tracebacks import condense_tracebacks
+from .trim import trim
+from .wrappers import unwrap, wrap
+
+RULES: list[Rule] = [
+    hide_secrets,
+    lambda result, _: unwrap(result),
+    condense_tracebacks,
+    mend_errors,
+    trim,
+    flag_empty,
+    lambda result, _: wrap(result),
+]
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def clean(result: Result, context: Context) -> Result:
+    """The result as the model should see it. If a rule raises, the result is withheld whole."""
+    try:
+        cleaned = replace(result, parts=tuple(map(_well_formed, result.parts)))
+        # A cut can bring lines together that mean something new. Going round again makes cleaning twice change nothing.
+        for _ in range(3):
+            kept = len(cleaned.kept)
+            with sharing(cleaned.text):
+                for rule in RULES:
+                    cleaned = rule(cleaned, context)
+            cleaned = replace(cleaned, parts=attach(cleaned.parts, cleaned.notices), notices=())
+            if len(cleaned.kept) == kept:
+                break
+    except Exception as error:
+        return _withheld(result, error)
+    return cleaned
+
+
+def clean_prose(result: Result, context: Context) -> Result:
+    """Text that is no tool's result, such as the user's words or a call's arguments: only its secrets go."""
+    try:
+        return with_placeholders(result, context)
+    except Exception as error:
+        return _withheld(result, error)
+
+
+def _well_formed(text: str) -> str:
+    """APIs refuse a lone surrogate."""
+    if not text.isascii():
+        try:
+            text.encode("utf-32")
+        except UnicodeEncodeError:
+            return _SURROGATE.sub("\ufffd", text)
+    return text
+
+
+def _withheld(result: Result, error: Exception) -> Result:
+    # An exception's message may quote the text, so only our own are shown.
+    cause = str(error) if isinstance(error, RuleFault) else f"a rule failed with {type(error).__name__}"
+    cause = re.sub(r'[\]"\\\n]', " ", cause)[:200]
+    text = notice(f"withheld: {cause}, so this text could not be checked. The tool did run. Ask for less, or in another form.")
+    finding = Finding("withheld", f"withheld a text: {cause}", result.tool.name)
+    return replace(result, parts=(*[""] * (len(result.parts) - 1), text), findings=(finding,))

@@ -1,0 +1,71 @@
+"""Everything that the rules need and that does not change between conversations, put together once."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+from .context import Context
+from .faults import RuleFault
+from .key import Key
+from .secrets import gitleaks, pack, plugins
+from .secrets.detector import Detector, checked, compiled
+from .secrets.detectors import STRUCTURE
+from .secrets.known import Known, Secret
+from .secrets.scanner import Scanner
+
+
+@dataclass(frozen=True, slots=True)
+class Choices:
+    """What the user's settings say about the rules."""
+
+    packs: Sequence[Path] = ()
+    gitleaks: Sequence[Path] = ()
+    plugins: Sequence[Path] = ()
+    allow: frozenset[str] = frozenset()
+    allow_patterns: Sequence[str] = ()
+    always: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """Values to hide wherever they stand, with their names."""
+    result_limit: int = 4_000
+    read_limit: int = 100_000
+
+
+@cache
+def built_in() -> tuple[list[pack.Packed], tuple[Detector, ...]]:
+    packed = pack.built_in()
+    return packed, (*STRUCTURE, *(rule.detector for rule in packed), *plugins.built_in())
+
+
+@cache
+def _default_scanner(cache_folder: Path | None) -> Scanner:
+    return Scanner(built_in()[1], cache_folder)
+
+
+class Rulebook:
+    def __init__(self, key: Key, choices: Choices | None = None, cache_folder: Path | None = None) -> None:
+        self.key, self.choices = key, choices or Choices()
+        users_packed = [rule for path in self.choices.packs for rule in pack.load(path)]
+        users = [rule.detector for rule in users_packed]
+        users += [detector for path in self.choices.gitleaks for detector in gitleaks.load(path)]
+        users += [detector for path in self.choices.plugins for detector in plugins.load(path)]
+        for number, pattern in enumerate(self.choices.allow_patterns, 1):
+            checked(pattern, f"allow_patterns, number {number}", "the settings")
+        self.packed = [*built_in()[0], *users_packed]
+        self.scanner = Scanner([*built_in()[1], *users], cache_folder) if users else _default_scanner(cache_folder)
+        self._always = Known()
+        self._always.add(Secret(key.text, "toolwash-key", "TOOLWASH_KEY", anywhere=len(key.text) >= 16))
+        for value, name in self.choices.always.items():
+            self._always.add(Secret(value, "secret", name))
+        self._always.prepare()
+
+    def context(self) -> Context:
+        """For one conversation, from its start."""
+        choices = self.choices
+        return Context(self.key, self.scanner, Known(self._always), self._allows, choices.result_limit, choices.read_limit)
+
+    def _allows(self, value: str) -> bool:
+        patterns = map(compiled, self.choices.allow_patterns)
+        try:
+            return value in self.choices.allow or any(pattern.fullmatch(value, timeout=1) for pattern in patterns)
+        except TimeoutError:
+            raise RuleFault("one of the allow_patterns ran past its time limit") from None

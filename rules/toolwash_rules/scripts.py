@@ -1,0 +1,56 @@
+"""JavaScript that calls an agent's tools, as Codex writes it in code mode. It is read, never run."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+_LITERAL = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|`(?:[^`\\]|\\.)*+`"""
+_TOKEN = re.compile(
+    rf"(?P<literal>{_LITERAL})|//[^\n]*|/\*.*?\*/|\btools\s*(?:\.(?P<tool>\w+)|(?P<computed>\[))|(?<![\w$])(?P<key>[\w$]+)\s*:",
+    re.DOTALL,
+)
+_ESCAPE = re.compile(r"\\(u\{[0-9a-fA-F]{1,5}\}|u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|.)", re.DOTALL)
+_SIMPLE = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f", "v": "\v", "0": "\0", "\n": ""}
+
+
+@dataclass(frozen=True, slots=True)
+class Literal:
+    start: int
+    end: int
+    """The inside of the string."""
+    quote: str
+    is_raw: bool
+    key: str
+    """The property that it is the value of, if any."""
+    tool: str
+    """The tool that was last named before it."""
+    text: str
+
+
+def read(script: str) -> tuple[list[str], list[Literal]]:
+    """The tools that the script calls, and its strings."""
+    tools: list[str] = []
+    return tools, list(_literals(script, tools))
+
+
+def _literals(script: str, tools: list[str]) -> Iterator[Literal]:
+    key, key_end = "", 0
+    for token in _TOKEN.finditer(script):
+        if token["tool"] or token["computed"]:
+            tools.append(token["tool"] or "")
+        elif token["key"]:
+            key, key_end = token["key"], token.end()
+        elif token["literal"]:
+            inside = token[0][1:-1]
+            if script.startswith(":", token.end()):
+                key, key_end = inside, token.end() + 1
+                continue
+            is_raw = script.endswith("String.raw", 0, token.start())
+            under = key if token.start() - key_end < 40 and not script[key_end : token.start()].strip() else ""
+            text = inside if is_raw else _ESCAPE.sub(_unescape, inside)
+            yield Literal(token.start() + 1, token.end() - 1, token[0][0], is_raw, under, tools[-1] if tools else "", text)
+
+
+def _unescape(match: re.Match[str]) -> str:
+    code = match[1]
+    return chr(int(code[1:].strip("{}"), 16)) if len(code) > 1 else _SIMPLE.get(code, code)

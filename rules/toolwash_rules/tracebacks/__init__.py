@@ -1,0 +1,120 @@
+"""The tracebacks rule. A tool's own crash becomes its error and place; a program's keeps the frames of its author."""
+
+import ast
+import json
+import re
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from .. import jsontext
+from ..context import Context
+from ..lines import line_end
+from ..notices import notice
+from ..result import Result
+from .find import Found, condensed, stacks, summarised
+
+_LITERAL = re.compile(rf"{jsontext.STRING.pattern}|(?<![\w'])'[^'\\]*+(?:\\.[^'\\]*+)*+'")
+_ERROR_FIELD = re.compile(
+    r"(?i)(?:^\s*|[\"']\w{0,12}(?:error|exception|traceback|stack|trace|detail|message|output|result|text)\w?[\"']: ?)$"
+)
+_LOG_FILE = re.compile(r"(?i)\.(?:log|txt|out|err|md|rst)(?:\.\d+)?$|log|trace|crash|err")
+_SMALL_ENVELOPE = 600
+
+
+def condense_tracebacks(result: Result, context: Context) -> Result:
+    if result.tool.is_shell and result.tool.role == "read":
+        return result
+    reader = _Reader(result)
+    parts = tuple(reader.rewrite(part, may_be_own=len(result.text) - len(part) < 200) for part in result.parts)
+    if not reader.language:
+        return result
+    kept = context.key.keep(result.text)
+    if reader.is_own:
+        text, did = "the tool itself crashed, so the call failed. Its traceback", "reduced the tool's own traceback"
+    else:
+        text, did = "only the innermost frames of your code are shown. The full text", "condensed a traceback"
+    crashed = result.crashed or reader.is_own or (reader.ends_output and _may_have_failed(result))
+    result = replace(result, parts=parts, crashed=crashed).keeping(kept)
+    result = result.noting(notice(f"{text}: toolwash show {kept.ref}"))
+    return result.finding("traceback", did, kind=reader.language, ref=kept.ref)
+
+
+def _may_have_failed(result: Result) -> bool:
+    """Whether a traceback that ends the output is this call's own failure, as far as anything tells."""
+    tool = result.tool
+    return (tool.is_shell or tool.runs_code) and result.exit_status != 0 and not (tool.reports_failures or tool.shows_logs)
+
+
+@dataclass(slots=True)
+class _Reader:
+    """Rewrites the texts of one result, and notes what it met."""
+
+    result: Result
+    language: str = ""
+    is_own: bool = False
+    ends_output: bool = False
+
+    def rewrite(self, text: str, may_be_own: bool, depth: int = 0) -> str:
+        tool = self.result.tool
+        runs_programs = tool.is_shell or tool.runs_code or tool.shows_logs
+        is_content = tool.role in ("read", "fetch", "edit") and not runs_programs and not self.result.is_error
+        if is_content and (not may_be_own or len(text) > 500_000):
+            return text
+        found, quoted = stacks(text)
+        if found and may_be_own and not runs_programs and self._is_crash(text, found):
+            self.language, self.is_own = found[0].language.name, True
+            return summarised(text, found)
+        if found and not is_content:
+            self.language, self.ends_output = found[0].language.name, _ends_with(text, found[-1])
+            text = condensed(text, found)
+            quoted = stacks(text)[1] if quoted else []
+        return self._in_strings(text, quoted, may_be_own, depth) if quoted and depth < 2 else text
+
+    def _is_crash(self, text: str, found: Sequence[Found]) -> bool:
+        """Whether the text is a traceback and little else."""
+        start = found[0].extent[0]
+        between = (text[before.extent[1] : after.extent[0]] for before, after in zip(found, found[1:], strict=False))
+        if start > 300 or text.count("\n", 0, start) > 3 or not _ends_with(text, found[-1], 12):
+            return False
+        if any(gap.count("\n") > 16 for gap in between):
+            return False
+        tool = self.result.tool
+        if tool.role in ("read", "fetch", "edit") and not self.result.is_error:
+            # The file or page may itself hold a traceback. Then it has a viewer's prefix, or words of its own.
+            heading, name = text[:start].strip(), tool.subject.rpartition("/")[2]
+            is_shown = re.search(r"\w", found[0].stack.prefix) or (heading and not re.match(r"(?i).*(?:error|fail|exce)", heading))
+            has_more = not _ends_with(text, found[-1], 3)
+            return not (is_shown or has_more or (_LOG_FILE.search(name) and name not in text[found[-1].frames[1] :]))
+        return True
+
+    def _in_strings(self, text: str, offsets: list[int], may_be_own: bool, depth: int) -> str:
+        pieces, done, seen = [], 0, -1
+        for offset in offsets:
+            if offset <= seen:
+                continue
+            seen = line_end(text, offset)
+            for literal in _LITERAL.finditer(text, text.rfind("\n", 0, offset) + 1, seen):
+                if bisect_left(offsets, literal.start()) == bisect_left(offsets, literal.end()):
+                    continue
+                is_json, old = literal[0].startswith('"'), _value(literal[0])
+                is_all = len(text) - len(literal[0]) < _SMALL_ENVELOPE and _ERROR_FIELD.search(text, 0, literal.start())
+                if (new := self.rewrite(old, may_be_own and bool(is_all), depth + 1)) != old:
+                    pieces += [text[done : literal.start()], f'"{jsontext.escape(new)}"' if is_json else repr(new)]
+                    done = literal.end()
+        return "".join([*pieces, text[done:]])
+
+
+def _value(literal: str) -> str:
+    try:
+        if literal.startswith('"'):
+            return str(json.loads(literal)).encode("utf-8", "replace").decode()
+        return "" if re.search(r"\\[^\\nrt'\"xu]", literal.replace("\\\\", "")) else str(ast.literal_eval(literal))
+    except (ValueError, SyntaxError):
+        return ""
+
+
+def _ends_with(text: str, last: Found, lines: int = 6) -> bool:
+    """Whether no more follows the stack than a message of several lines would."""
+    rest = text[last.extent[1] : last.extent[1] + 4000]
+    return len(rest) < 4000 and sum(bool(line.strip(" |+-\r")) for line in rest.split("\n")) <= lines
