@@ -15,6 +15,7 @@ SUSPICIOUS = notice(
     "suspicious: the tool returned nothing and gave no exit status. That shows neither success nor failure; "
     "check the outcome before you rely on it."
 )
+_OUTPUT_FIELDS = frozenset(["output", "stdout", "stderr", "result", "content", "text", "error"])
 
 
 @cache
@@ -36,11 +37,11 @@ def says_nothing(result: Result) -> bool:
 def _is_blank_envelope(text: str) -> bool:
     """`{"output": ""}`. An empty object or list is an answer."""
     try:
-        fields = json.loads(text) if text.startswith("{") and len(text) < 200 else None
+        fields = json.loads(text) if text.startswith("{") and len(text) < 200 else {}
     except ValueError:
         return False
-    is_envelope = fields and fields.keys() <= {"output", "stdout", "stderr", "result", "content", "text", "error"}
-    return bool(is_envelope) and all(value is None or (isinstance(value, str) and not value.strip()) for value in fields.values())
+    values = (value is None or (isinstance(value, str) and not value.strip()) for value in fields.values())
+    return bool(fields) and fields.keys() <= _OUTPUT_FIELDS and all(values)
 
 
 def flag_empty(result: Result, context: Context) -> Result:

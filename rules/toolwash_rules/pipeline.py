@@ -57,7 +57,7 @@ def _well_formed(text: str) -> str:
     """APIs refuse a lone surrogate."""
     if not text.isascii():
         try:
-            text.encode("utf-32")
+            text.encode()
         except UnicodeEncodeError:
             return _SURROGATE.sub("\ufffd", text)
     return text
@@ -67,6 +67,8 @@ def _withheld(result: Result, error: Exception) -> Result:
     # An exception's message may quote the text, so only our own are shown.
     cause = str(error) if isinstance(error, RuleFault) else f"a rule failed with {type(error).__name__}"
     cause = re.sub(r'[\]"\\\n]', " ", cause)[:200]
-    text = notice(f"withheld: {cause}, so this text could not be checked. The tool did run. Ask for less, or in another form.")
+    text = notice(
+        f"withheld: {cause}, so this text could not be checked. The tool did run. Ask for less, or in another form."
+    )
     finding = Finding("withheld", f"withheld a text: {cause}", result.tool.name)
     return replace(result, parts=(*[""] * (len(result.parts) - 1), text), findings=(finding,))

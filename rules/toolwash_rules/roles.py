@@ -13,7 +13,17 @@ from .result import Role, Tool
 from .secrets.randomness import pieces
 
 Arguments = Mapping[str, object] | str
-PATH_FIELDS = ("file_path", "filePath", "path", "absolute_path", "target_file", "filename", "file_name", "file", "notebook_path")
+PATH_FIELDS = (
+    "file_path",
+    "filePath",
+    "path",
+    "absolute_path",
+    "target_file",
+    "filename",
+    "file_name",
+    "file",
+    "notebook_path",
+)
 _FOLDER_FIELDS = ("workdir", "cwd", "working_directory", "dir_path", "directory")
 _COMMAND_FIELDS = ("command", "cmd", "commands", "script")
 _FETCHES = frozenset(["read", "get", "view", "fetch"])

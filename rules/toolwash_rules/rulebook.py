@@ -61,7 +61,9 @@ class Rulebook:
     def context(self) -> Context:
         """For one conversation, from its start."""
         choices = self.choices
-        return Context(self.key, self.scanner, Known(self._always), self._allows, choices.result_limit, choices.read_limit)
+        return Context(
+            self.key, self.scanner, Known(self._always), self._allows, choices.result_limit, choices.read_limit
+        )
 
     def _allows(self, value: str) -> bool:
         patterns = map(compiled, self.choices.allow_patterns)

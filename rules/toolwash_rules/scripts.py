@@ -48,7 +48,9 @@ def _literals(script: str, tools: list[str]) -> Iterator[Literal]:
             is_raw = script.endswith("String.raw", 0, token.start())
             under = key if token.start() - key_end < 40 and not script[key_end : token.start()].strip() else ""
             text = inside if is_raw else _ESCAPE.sub(_unescape, inside)
-            yield Literal(token.start() + 1, token.end() - 1, token[0][0], is_raw, under, tools[-1] if tools else "", text)
+            yield Literal(
+                token.start() + 1, token.end() - 1, token[0][0], is_raw, under, tools[-1] if tools else "", text
+            )
 
 
 def _unescape(match: re.Match[str]) -> str:

@@ -56,7 +56,9 @@ def reading(command: str, folder: str = "") -> Reading | None:
 def _pipelines(command: str) -> list[list[list[str]]] | None:
     if len(command) > _LONGEST or _RUNS_MORE.search(re.sub(r"'[^']*'", "", command)):
         return None
-    lexer = shlex.shlex(_HARMLESS_REDIRECT.sub("", command.replace("\\\n", " ")), posix=True, punctuation_chars="();<>|&\n")
+    lexer = shlex.shlex(
+        _HARMLESS_REDIRECT.sub("", command.replace("\\\n", " ")), posix=True, punctuation_chars="();<>|&\n"
+    )
     lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
     pipelines: list[list[list[str]]] = [[[]]]
     try:

@@ -22,7 +22,8 @@ def _patterns() -> tuple[regex.Pattern[str], regex.Pattern[str]]:
 
 def unwrap(result: Result) -> Result:
     header, trailer = _patterns()
-    bodies, wrappers, marks = [], [], []
+    bodies, wrappers = [], []
+    marks: list[dict[str, str]] = []
     for part in result.parts:
         start, end = 0, len(part)
         while len(marks) < _MOST and (found := header.match(part, start)):

@@ -55,7 +55,7 @@ def patterns(field: str) -> str:
 
 @cache
 def tools() -> dict[str, ToolProfile]:
-    known = {}
+    known: dict[str, ToolProfile] = {}
     for profile in profiles():
         known |= {name: ToolProfile(role) for role, names in profile.roles.items() for name in names}
     return known | {name: tool for profile in profiles() for name, tool in profile.tools.items()}

@@ -23,7 +23,9 @@ class Disguise:
     find: Callable[[str, Sequence[Span], Scan], Iterator[Hit]]
 
 
-def _in_view(make: Callable[[str, Sequence[Span]], View], text: str, lines: Sequence[Span], scan: Scan) -> Iterator[Hit]:
+def _in_view(
+    make: Callable[[str, Sequence[Span]], View], text: str, lines: Sequence[Span], scan: Scan
+) -> Iterator[Hit]:
     view = make(text, lines)
     return map(view.back, scan(view.text))
 

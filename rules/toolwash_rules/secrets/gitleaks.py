@@ -87,7 +87,9 @@ def _read(rule: _Rule, lists: Sequence[_Allowlist], match: Match) -> Iterator[Hi
     if not (secret := match[group]):
         return
     text = match.string
-    line = text[line_start(text, match.start()) : match.end()] + text[match.end() : match.end() + 400].partition("\n")[0]
+    line = (
+        text[line_start(text, match.start()) : match.end()] + text[match.end() : match.end() + 400].partition("\n")[0]
+    )
     spared = ""
     if rule.entropy and _entropy(secret) <= rule.entropy:
         spared = "its entropy is under the rule's limit"

@@ -37,7 +37,9 @@ def with_placeholders(result: Result, context: Context) -> Result:
     if not spans:
         return result
     sources, starts = Sources(text, result.tool), [span.start for span in spans]
-    parts, hidden, findings = [], {}, {}
+    parts = []
+    hidden: dict[Hidden, None] = {}
+    findings: dict[str, Finding] = {}
     offset = counted = 0
     line = 1
     for part in result.parts:

@@ -114,7 +114,9 @@ def _hit(text: str, start: int, spelling: str, secret: Secret) -> Iterator[Hit]:
     end = start + len(spelling)
     if not secret.anywhere:
         before = text[max(0, start - len(secret.name) - 8) : start]
-        if not re.search(re.escape(secret.name) + r"[^\w\n]{1,8}\Z", before) or re.match(r"[\w(]|\.\w", text[end : end + 2]):
+        if not re.search(re.escape(secret.name) + r"[^\w\n]{1,8}\Z", before) or re.match(
+            r"[\w(]|\.\w", text[end : end + 2]
+        ):
             return
     elif spelling != secret.value and "%" not in spelling:
         # Base64's first and last characters depend on the neighbours too. If there are none, they go with the rest.

@@ -71,7 +71,9 @@ class Packed:
 def spell(template: str, seed: int = 0) -> str:
     """An example with random characters drawn: `{a40}` is 40 letters and digits. So no file need hold a token."""
     draw = random.Random(f"{seed}/{template}")
-    return re.sub(r"\{([aubhdlBwU])(\d{1,4})\}", lambda it: "".join(draw.choices(_ALPHABETS[it[1]], k=int(it[2]))), template)
+    return re.sub(
+        r"\{([aubhdlBwU])(\d{1,4})\}", lambda it: "".join(draw.choices(_ALPHABETS[it[1]], k=int(it[2]))), template
+    )
 
 
 def built_in() -> list[Packed]:

@@ -25,7 +25,7 @@ _USED = (
 )
 # These must be in a line for the plugin's pattern to match. The other patterns are their own triggers.
 _TRIGGERS = {
-    "CloudantDetector": r"(?i:(?:cloudant|cl|clou)[_-]?(?:api)?[_-]?(?:key|pwd|pw|password|pass|token)|\.cloudant\.com)",
+    "CloudantDetector": r"(?i:(?:cloudant|cl|clou)[_-]?(?:api)?[_-]?(?:key|pw|pass|token)|\.cloudant\.com)",
     "DiscordBotTokenDetector": r"[\w-]{12}\.[\w-]{6}\.[\w-]{27}",
     "IbmCosHmacDetector": r"(?i:secret[-_]?(?:access)?[-_]?key)",
     "SoftlayerDetector": r"(?i:(?:softlayer|sl)[_-]?(?:api)?[_-]?(?:key|pwd|password|pass|token)|api.softlayer.com)",
@@ -39,15 +39,16 @@ def _with_flags(pattern: re.Pattern[str]) -> str:
 
 
 def built_in() -> list[Detector]:
-    classes: dict[str, type[RegexBasedDetector]] = {
-        plugin.__name__: plugin for plugin in get_mapping_from_secret_type_to_class().values()
-    }
+    by_type: dict[str, type[RegexBasedDetector]] = get_mapping_from_secret_type_to_class()
+    classes = {plugin.__name__: plugin for plugin in by_type.values()}
     detectors = []
     for name in _USED.split():
         plugin = classes[name]()
         for number, pattern in enumerate(map(_with_flags, plugin.denylist), 1):
             kind = slug(plugin.secret_type)
-            trigger = _TRIGGERS.get(name, re.sub(r"\{[1-9]\d\d?,\d*\}.*", "{10}", pattern) if "(" not in pattern[4:] else pattern)
+            trigger = _TRIGGERS.get(
+                name, re.sub(r"\{[1-9]\d\d?,\d*\}.*", "{10}", pattern) if "(" not in pattern[4:] else pattern
+            )
             read = partial(_read_token, kind)
             detectors.append(Detector(f"{kind}-{number}", plugin.secret_type, trigger, pattern, read, "detect-secrets"))
     return detectors
@@ -103,7 +104,9 @@ def _of_user(plugin: BasePlugin, origin: str) -> Iterator[Detector]:
 
 def _read_plugin(plugin: BasePlugin, id: str, match: Match) -> Iterator[Hit]:
     if type(plugin).analyze_string is RegexBasedDetector.analyze_string:
-        values = [match.string[slice(*_span(match))]] if len(match.groups()) != 1 or len(match[1] or "") < 8 else [match[1]]
+        values = (
+            [match.string[slice(*_span(match))]] if len(match.groups()) != 1 or len(match[1] or "") < 8 else [match[1]]
+        )
     else:
         try:
             values = list(plugin.analyze_string(match[0]))

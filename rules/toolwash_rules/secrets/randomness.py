@@ -104,4 +104,6 @@ def is_opaque(text: str) -> bool:
         is_mixed = len(text) >= 40 and text.isalnum() and changes >= 5
     else:
         is_mixed = changes >= len(text) / 5
-    return is_mixed and looks_random(text) and wordiness(text) < 0.45 and not re.search(r"[0-9a-f]{16}|[0-9A-F]{16}", text)
+    return (
+        is_mixed and looks_random(text) and wordiness(text) < 0.45 and not re.search(r"[0-9a-f]{16}|[0-9A-F]{16}", text)
+    )

@@ -25,7 +25,11 @@ class Scanner:
         self._folding = Folding(detectors)
         self._everywhere = [detector for detector in detectors if exhaustive or detector.trigger is None]
         self._triggered = [detector for detector in detectors if not exhaustive and detector.trigger]
-        self._others: list[Trigger] = [*(disguise.trigger for disguise in DISGUISES), self._folding.within_prefix, self._folding.at_line_end]
+        self._others: list[Trigger] = [
+            *(disguise.trigger for disguise in DISGUISES),
+            self._folding.within_prefix,
+            self._folding.at_line_end,
+        ]
         triggers = [*self._others, *(detector.trigger or "" for detector in self._triggered)]
         self._prefilter = None if exhaustive else Prefilter(triggers, cache)
 
@@ -52,7 +56,9 @@ class Scanner:
         if subject:
             hits += answers(text, subject)
         splits, ends = lines[len(DISGUISES)], lines[len(DISGUISES) + 1]
-        hits += self._folding.find(text, sorted({*ends, *((0, start - 1) for start, _ in splits)}, key=lambda at: at[1]))
+        hits += self._folding.find(
+            text, sorted({*ends, *((0, start - 1) for start, _ in splits)}, key=lambda at: at[1])
+        )
         found = [hit for hit in hits if not hit.spared]
         taken = {hit.start for hit in found}
         hits += [more for hit in found for more in continued(text, hit, taken)]
@@ -68,7 +74,9 @@ class Scanner:
         else:
             spelled = data.decode()
             patterns = ((index, compiled(pattern)) for index, pattern in expressions(self._others))
-            matches = ((index, match) for index, found in patterns for match in found.finditer(spelled, overlapped=True))
+            matches = (
+                (index, match) for index, found in patterns for match in found.finditer(spelled, overlapped=True)
+            )
             fired = sorted((index, match.end() - 2) for index, match in matches)
         lines: dict[int, list[Span]] = defaultdict(list)
         start = end = -1

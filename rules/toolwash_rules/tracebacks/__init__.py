@@ -6,6 +6,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from .. import jsontext
 from ..context import Context
@@ -43,7 +44,9 @@ def condense_tracebacks(result: Result, context: Context) -> Result:
 def _may_have_failed(result: Result) -> bool:
     """Whether a traceback that ends the output is this call's own failure, as far as anything tells."""
     tool = result.tool
-    return (tool.is_shell or tool.runs_code) and result.exit_status != 0 and not (tool.reports_failures or tool.shows_logs)
+    return (
+        (tool.is_shell or tool.runs_code) and result.exit_status != 0 and not (tool.reports_failures or tool.shows_logs)
+    )
 
 
 @dataclass(slots=True)
@@ -74,7 +77,7 @@ class _Reader:
     def _is_crash(self, text: str, found: Sequence[Found]) -> bool:
         """Whether the text is a traceback and little else."""
         start = found[0].extent[0]
-        between = (text[before.extent[1] : after.extent[0]] for before, after in zip(found, found[1:], strict=False))
+        between = (text[before.extent[1] : after.extent[0]] for before, after in pairwise(found))
         if start > 300 or text.count("\n", 0, start) > 3 or not _ends_with(text, found[-1], 12):
             return False
         if any(gap.count("\n") > 16 for gap in between):
@@ -83,7 +86,9 @@ class _Reader:
         if tool.role in ("read", "fetch", "edit") and not self.result.is_error:
             # The file or page may itself hold a traceback. Then it has a viewer's prefix, or words of its own.
             heading, name = text[:start].strip(), tool.subject.rpartition("/")[2]
-            is_shown = re.search(r"\w", found[0].stack.prefix) or (heading and not re.match(r"(?i).*(?:error|fail|exce)", heading))
+            is_shown = re.search(r"\w", found[0].stack.prefix) or (
+                heading and not re.match(r"(?i).*(?:error|fail|exce)", heading)
+            )
             has_more = not _ends_with(text, found[-1], 3)
             return not (is_shown or has_more or (_LOG_FILE.search(name) and name not in text[found[-1].frames[1] :]))
         return True

@@ -30,7 +30,9 @@ class Found:
 @cache
 def _prefilter() -> Prefilter:
     # The last trigger finds a stack inside a quoted string, whose line ends are escaped.
-    return Prefilter([*(language.trigger for language in LANGUAGES), r"\\n(?:\\t| +|\| )*(?:File \\?\"|at |from |#\d|/)"])
+    return Prefilter(
+        [*(language.trigger for language in LANGUAGES), r"\\n(?:\\t| +|\| )*(?:File \\?\"|at |from |#\d|/)"]
+    )
 
 
 def stacks(text: str) -> tuple[list[Found], list[int]]:
@@ -45,7 +47,11 @@ def stacks(text: str) -> tuple[list[Found], list[int]]:
         elif floor <= offset < len(text) and offset > tried.get(index, -1):
             tried[index] = line_end(text, offset)
             lines = Lines(text, offset, floor)
-            if (stack := LANGUAGES[index].parse(lines)) and (first := lines.span(stack.first)) and (last := lines.span(stack.last)):
+            if (
+                (stack := LANGUAGES[index].parse(lines))
+                and (first := lines.span(stack.first))
+                and (last := lines.span(stack.last))
+            ):
                 message = None if stack.message is None else lines.span(stack.message)
                 found.append(Found(LANGUAGES[index], stack, (first[0], last[1]), message))
     return found, quoted

@@ -11,8 +11,12 @@ _HEADING = re.compile(r"(?:\+ )?(?:Exception Group )?(?:Traceback|Stack) \(most 
 _EXCEPTION = re.compile(r"[\w.<>]*?[A-Z]\w*(?::(?: |$)|$)|[\w.]+\.\w+(?::(?: |$)|$)")
 _NAMED_ERROR = re.compile(r"[\w.<>]*(?:Error|Exception|Exit|Interrupt|Group)\b")
 _CARETS = re.compile(r"[ ~^]*\^[ ~^]*")
-_ELIDED = re.compile(r"\[Previous line repeated \d+ more times?\]|\.\.\.<\d+ lines>\.\.\.|File \"[^\"]*(?:\",? ?l?i?n?e?)?$")
-_LIBRARY = re.compile(r"(?i)[/\\](?:site|dist)-packages[/\\]|[/\\]lib(?:64)?[/\\]python\d|python\d*[/\\]lib[/\\]|^<frozen |\.pyx$")
+_ELIDED = re.compile(
+    r"\[Previous line repeated \d+ more times?\]|\.\.\.<\d+ lines>\.\.\.|File \"[^\"]*(?:\",? ?l?i?n?e?)?$"
+)
+_LIBRARY = re.compile(
+    r"(?i)[/\\](?:site|dist)-packages[/\\]|[/\\]lib(?:64)?[/\\]python\d|python\d*[/\\]lib[/\\]|^<frozen |\.pyx$"
+)
 _RULED = re.compile(r"^[ |]*\+[-+]{8,}(?: (?:\d+|\.\.\.) -+)?\r?\n?|^[ |]*\r?\n", re.MULTILINE)
 _LINKS = {
     "The above exception was the direct cause of the following exception:": "which caused:",
@@ -33,7 +37,14 @@ def _parse(lines: Lines) -> Stack | None:
         content = line[skipped.end() if skipped else 0 :].lstrip()
         is_deeper = bool(skipped) and len(line) - len(content) > column
         if frame := _FRAME.match(content):
-            frames.append(Frame(frame["path"], int(frame["line"]), frame["function"] or "", is_library=bool(_LIBRARY.search(frame["path"]))))
+            frames.append(
+                Frame(
+                    frame["path"],
+                    int(frame["line"]),
+                    frame["function"] or "",
+                    is_library=bool(_LIBRARY.search(frame["path"])),
+                )
+            )
             under_frame = number
         elif not frames:
             return None

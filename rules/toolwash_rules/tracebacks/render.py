@@ -24,7 +24,11 @@ def place(stack: Stack) -> str:
 
 
 def _frame(frame: Frame) -> list[str]:
-    head = f"-> {frame.path}" + (f":{frame.line}" if frame.line else "") + (f" in {frame.function}" if frame.function else "")
+    head = (
+        f"-> {frame.path}"
+        + (f":{frame.line}" if frame.line else "")
+        + (f" in {frame.function}" if frame.function else "")
+    )
     if frame.pointer and len(frame.source) <= _LONGEST_SOURCE:
         return [head, f"   {frame.source}", f"   {frame.pointer}"]
     source = frame.source

@@ -46,7 +46,12 @@ def _trim_part(part: str, room: int, is_output: bool, context: Context) -> tuple
         return cut([part], room, kept.ref, is_output)[0], kept
     document = compact(part)
     longest = max(jsontext.STRING.finditer(document), key=lambda found: found.end() - found.start(), default=None)
-    if longest and len(document) > room and len(document) - len(longest[0]) <= room // 4 and document[longest.end() :][:1] != ":":
+    if (
+        longest
+        and len(document) > room
+        and len(document) - len(longest[0]) <= room // 4
+        and document[longest.end() :][:1] != ":"
+    ):
         # An envelope around one long output. That output is what is kept, so that its lines can be asked for.
         output = context.key.keep(json.loads(longest[0]))
         left = room - len(document) + len(longest[0])
@@ -55,4 +60,6 @@ def _trim_part(part: str, room: int, is_output: bool, context: Context) -> tuple
     kept = context.key.keep(part)
     shrunk = shrink(document, room - _ROOM_FOR_JSON_NOTICE, is_output)
     what = "of white space from this JSON" if shrunk == document else "from this JSON, where marked"
-    return attach([shrunk], [notice(f"cut {len(part) - len(shrunk)} characters {what}. All of it: toolwash show {kept.ref}")])[0], kept
+    return attach(
+        [shrunk], [notice(f"cut {len(part) - len(shrunk)} characters {what}. All of it: toolwash show {kept.ref}")]
+    )[0], kept

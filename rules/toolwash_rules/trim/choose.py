@@ -16,7 +16,9 @@ GAP_COST = 40
 _LONGEST_LINE = 300
 _MOST_FOR_FAILURES = 8000
 _LINES = {
-    (skips, backward): regex.compile(("(?r)" if backward else "") + (r"(?m)^(?![ \t\r]*$)[^\n]+" if skips else r"(?m)^[^\n]*+$"))
+    (skips, backward): regex.compile(
+        ("(?r)" if backward else "") + (r"(?m)^(?![ \t\r]*$)[^\n]+" if skips else r"(?m)^[^\n]*+$")
+    )
     for skips in (False, True)
     for backward in (False, True)
 }

@@ -88,12 +88,18 @@ def _choose(labels: list[str], texts: list[str], room: int) -> list[int]:
         return list(range(len(texts)))
     room -= 60
     if is_object:
-        order = sorted(range(len(texts)), key=lambda at: (len(texts[at]) > _SHORT, not _TELLS_OUTCOME.search(labels[at])))
-        return sorted(at for at, spent in zip(order, accumulate(costs[at] for at in order), strict=True) if spent <= room)
+        order = sorted(
+            range(len(texts)), key=lambda at: (len(texts[at]) > _SHORT, not _TELLS_OUTCOME.search(labels[at]))
+        )
+        return sorted(
+            at for at, spent in zip(order, accumulate(costs[at] for at in order), strict=True) if spent <= room
+        )
     # A list is cut as a log is, with an item to a line.
     lines = [text[: cost - 1] for text, cost in zip(texts, costs, strict=True)]
     text = "\n".join(lines)
-    failures = failing_lines(re.sub(r'"(?:error|errors|failed)":(?:null|false|0|\[\]|"")|"', lambda it: " " * len(it[0]), text))
+    failures = failing_lines(
+        re.sub(r'"(?:error|errors|failed)":(?:null|false|0|\[\]|"")|"', lambda it: " " * len(it[0]), text)
+    )
     index_at = {start: index for index, start in enumerate([0, *accumulate(costs)])}
     return [index_at[start] for start, _ in Chooser(text, splits_lines=False).choose(failures, room)]
 

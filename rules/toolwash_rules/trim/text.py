@@ -23,7 +23,9 @@ def cut(parts: Sequence[str], room: int, ref: str, is_output: bool) -> list[str]
     source = "\n".join(part for part in parts if part)
     drawn = [_as_drawn(part) if is_output else part for part in parts]
     if is_output and sum(map(len, drawn)) < 50 * room:
-        added = notice("removed colour codes, redrawn lines and blank lines" + (f". All of it: toolwash show {ref}" if ref else ""))
+        added = notice(
+            "removed colour codes, redrawn lines and blank lines" + (f". All of it: toolwash show {ref}" if ref else "")
+        )
         bare = [_BLANK_LINE.sub("", part) for part in drawn]
         if sum(len(part) + 1 for part in bare if part) + len(added) < room:
             last = max((index for index, part in enumerate(bare) if part), default=0)
@@ -32,7 +34,9 @@ def cut(parts: Sequence[str], room: int, ref: str, is_output: bool) -> list[str]
     text = "\n".join([drawn[index] for index in owners])
     failures = failing_lines(text)
     lines = text.count("\n") + 1
-    longest = _notice(len(source), (lines - 1, lines), len(failures) + 2, ref, (len(source),) * 2 if lines < 4 else None)
+    longest = _notice(
+        len(source), (lines - 1, lines), len(failures) + 2, ref, (len(source),) * 2 if lines < 4 else None
+    )
     spans = Chooser(text, is_output).choose(failures, max(0, room - len(longest) - 12))
     ends = list(accumulate(len(drawn[index]) + 1 for index in owners))
     kept: list[list[str]] = [[] for _ in parts]
@@ -60,13 +64,19 @@ def _pieces(text: str, spans: list[Span], failures: list[Failure], ref: str, sou
         line, counted = line + text.count("\n", counted, max(start, end - 1)), max(start, end - 1)
         ranges.append((min(first, line), line))
     starts = [start for start, _ in gaps]
-    lost = sum(failure.position <= gaps[index][1] for failure in failures if (index := bisect_right(starts, failure.position) - 1) >= 0)
+    lost = sum(
+        failure.position <= gaps[index][1]
+        for failure in failures
+        if (index := bisect_right(starts, failure.position) - 1) >= 0
+    )
     characters = len(source) - sum(end - start + 1 for start, end in spans) + 1
     # Offsets hold in the journal only if nothing was taken out before the cut.
     offsets = (gaps[0][0] + 1, gaps[-1][1]) if source.count("\n") < 3 and len(source) == len(text) else None
     marks = [notice(f"cut lines {first}-{last}" if last > first else f"cut in line {first}") for first, last in ranges]
     marks[0] = _notice(characters, (ranges[0][0], ranges[-1][1]), lost, ref, offsets)
-    ordered = [(start, 0, piece) for start, piece in pieces] + [(gap[0], 1, mark) for gap, mark in zip(gaps, marks, strict=True)]
+    ordered = [(start, 0, piece) for start, piece in pieces] + [
+        (gap[0], 1, mark) for gap, mark in zip(gaps, marks, strict=True)
+    ]
     return [(position, piece) for position, _, piece in sorted(ordered)]
 
 

@@ -19,7 +19,9 @@ _ARROW = re.compile(r"\\?\" +[-=]> +")
 _NEXT_ITEM = re.compile(rf"{QUOTE}, ?")
 _KEY_NEIGHBOUR = re.compile(r"(?i)\bapi|secret|credential|encrypt|signing|cipher|licen[cs]e|auth\b|jwt|hmac")
 _HASH = re.compile(r"[0-9a-f]{16}")
-_SETTER = re.compile(r"(?i)(?:^|\.)(?:(?:set|with|use)[\w]*|\w*credentials?|password|\w*api_?key|(?:access|auth)_?token)$")
+_SETTER = re.compile(
+    r"(?i)(?:^|\.)(?:(?:set|with|use)[\w]*|\w*credentials?|password|\w*api_?key|(?:access|auth)_?token)$"
+)
 
 
 def _read(match: Match) -> Iterator[Hit]:
@@ -54,13 +56,16 @@ def _unquoted(text: str, position: int, named: Named, sign: str) -> Hit:
     if named.before.endswith("${"):
         return judged(text, (position, max(position, text.find("}", position, position + 300))), name, Place.LOOSE)
     span = bare(text, position, named.before, leads)
-    if text[position] == "{" and named.before.endswith(";") and 0 < (end := text.find("}", position, position + 200)):
+    if text[position] == "{" and named.before.endswith(";") and (end := text.find("}", position, position + 200)) > 0:
         return judged(text, (position + 1, end), name, Place.LOOSE)  # ODBC's braces
     if text[position - 1 : position + 1] == ":[" and text[span[1] - 1] == "]":
         return _for_name(text, (position + 1, span[1] - 1), named, Place.LOOSE)  # a header as Go prints it
     tight = sign == "=" and text[position - 1] == "=" and text[span[1] : span[1] + 1] not in (",", ")")
     literal = tight and (
-        name.text.isupper() or name.text.startswith("-") or named.before.endswith(("?", "&", ";")) or (leads and "." in name.text)
+        name.text.isupper()
+        or name.text.startswith("-")
+        or named.before.endswith(("?", "&", ";"))
+        or (leads and "." in name.text)
     )
     if leads and name.strength is Strength.PASSWORD and text[span[1] : span[1] + 1] == " ":
         phrase = text[position : line_end(text, position)].partition(" #")[0].rstrip()

@@ -34,7 +34,9 @@ _PROGRAMS = {
 _NAMES = "|".join(_PROGRAMS)
 _TABLE = [(re.compile(names), re.compile(cue)) for names, cue in _PROGRAMS.items()]
 _ARGUMENTS = re.compile(r"(?:[^\n|&]|[|&](?![ |&])|(?<=\\)\n){0,1000}")
-_PIPED = r"\|[ \t]*(?:sudo )?(?:(?:[\w-]+ ){1,8}[^\n|]{0,200}--passw\w+-stdin|chpasswd|passwd|sudo -S|kinit|gh auth login)"
+_PIPED = (
+    r"\|[ \t]*(?:sudo )?(?:(?:[\w-]+ ){1,8}[^\n|]{0,200}--passw\w+-stdin|chpasswd|passwd|sudo -S|kinit|gh auth login)"
+)
 
 
 def _read(match: Match) -> Iterator[Hit]:
@@ -74,9 +76,10 @@ DETECTORS = (
     Detector(
         "command-password",
         "A password among the arguments of mysql, curl, sshpass, redis-cli and their like",
-        rf"\b(?:{_NAMES})(?:\.exe)? +(?:[^\n]* )?(?:-|\\)|htpasswd |rabbitmqctl |net user |mc [ac]|mysqladmin |vault |openssl ",
-        rf"\b(?P<program>{_NAMES})(?:\.exe)?(?= +(?:[^\n]{{0,300}} )?[-\\]|(?<=passwd|_user|_password|net user|set|host add"
-        r"|mysqladmin|vault login|unseal|openssl) )",
+        rf"\b(?:{_NAMES})(?:\.exe)? +(?:[^\n]* )?(?:-|\\)"
+        r"|htpasswd |rabbitmqctl |net user |mc [ac]|mysqladmin |vault |openssl ",
+        rf"\b(?P<program>{_NAMES})(?:\.exe)?(?= +(?:[^\n]{{0,300}} )?[-\\]"
+        r"|(?<=passwd|_user|_password|net user|set|host add|mysqladmin|vault login|unseal|openssl) )",
         _read,
     ),
     Detector(
@@ -89,8 +92,8 @@ DETECTORS = (
     detector(
         "login-call",
         "The password in a call that takes a user and a password",
-        r"(?:(?i:login|auth\w{0,10}|credentials?|getConnection|_connect|new PDO|new mysqli|bind(?:_s)?)\(|auth ?= ?[(\[])"
-        r"(?:[^\s,()]+, ?){0,1}[\"'][^\s\"']+[\"'], ?",
+        r"(?:(?i:login|auth\w{0,10}|credentials?|getConnection|_connect|new PDO|new mysqli|bind(?:_s)?)\("
+        r"|auth ?= ?[(\[])(?:[^\s,()]+, ?){0,1}[\"'][^\s\"']+[\"'], ?",
         _read_login,
         r"[\"']",
     ),

@@ -21,6 +21,7 @@ _INSIDE = {
 }
 _RUN = re.compile(r"[\w+/.~%-]*+\S{0,256}")
 _NEXT_FIELD = re.compile(r"(?:&amp;|[&;,])(?:[a-z][\w.-]{1,40}|[A-Z][a-z][\w-]{1,40}|[A-Z_-]{3,30})[=:]|</|<br|\\u0026")
+_NEXT_SETTING = re.compile(r"[&;,](?:[a-z_]{4,40}|[A-Z_]{4,40}|(?:[A-Z][a-z]{2,12}){1,4})=")
 _ESCAPE = re.compile(r"\\+[nrt\"']")
 _LINE_LEAD = re.compile(rf"(?:{GUTTER}){{0,2}}[ \t#;]*(?:(?:export|set|ENV|ARG|declare -x|-) +)?")
 _GLUE = re.compile(r"\s*[+,.)%;:}\]|&].*[+,.(:={\[|&]\s*")
@@ -55,7 +56,7 @@ def name_ending(text: str, end: int) -> Named | None:
     before = text[line_start(text, start) : start]
     if name.bare and before.endswith(" ") and (word := _WORD_BEFORE.search(before[-14:])):
         name = with_word_before(word[1], name)
-    return name and Named(name, start, before)
+    return Named(name, start, before) if name else None
 
 
 def quoted(text: str, position: int) -> tuple[int, int] | None:
@@ -85,11 +86,8 @@ def bare(text: str, start: int, before: str, leads: bool = False) -> tuple[int, 
     """The unquoted value at `start`. Alone on its line it may hold any punctuation; among other things it may not."""
     run = _RUN.match(text, start)
     value = run[0].partition("^@")[0].removesuffix("^M$") if run else ""  # as `cat -v` shows NUL and CR
-    if not leads or ";" in value or "&" in value:
-        for field in _NEXT_FIELD.finditer(value):
-            if not leads or field[0].endswith("=") and field[0][1:-1].replace("_", "").isalpha() and len(field[0]) > 5:
-                value = value[: field.start()]
-                break
+    if field := (_NEXT_SETTING if leads else _NEXT_FIELD).search(value):
+        value = value[: field.start()]
     if not leads:
         if "\\" in value and (escape := _ESCAPE.search(value)):
             value = value[: escape.start()]

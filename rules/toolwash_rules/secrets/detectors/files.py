@@ -94,7 +94,8 @@ DETECTORS = (
         "printed-secret",
         "The one word that a command prints when it is asked for a secret",
         r"(?:^|[\w\])~] ?)[$#>%+] [^\n]*(?i:pass|secret|token|key|cred)",
-        r"^(?:[\w@:~/.\\\[\]() -]{0,80}[\w\])~] ?)??[$#>%+] (?P<command>(?=[a-z])[^\n]{0,400}?(?i:pass|secret|token|key|cred)[^\n]{0,400})",
+        r"^(?:[\w@:~/.\\\[\]() -]{0,80}[\w\])~] ?)??[$#>%+] "
+        r"(?P<command>(?=[a-z])[^\n]{0,400}?(?i:pass|secret|token|key|cred)[^\n]{0,400})",
         _read_prompt,
     ),
     Detector(

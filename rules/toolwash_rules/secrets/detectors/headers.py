@@ -12,9 +12,13 @@ from ..values import Place, is_distinctive
 from .extent import QUOTE, judged
 
 _CREDENTIAL = re.compile(r"[\w.~+/:|%!*$-]+=*")
-_COOKIE = re.compile(r" ?(?P<name>[\w.$\[\]-]{1,80})=(?:\\?\")?(?P<value>[^\s;,\"'\\]*+)(?:\\?\"(?=;))?(?:;|(?P<last>))")
+_COOKIE = re.compile(
+    r" ?(?P<name>[\w.$\[\]-]{1,80})=(?:\\?\")?(?P<value>[^\s;,\"'\\]*+)(?:\\?\"(?=;))?(?:;|(?P<last>))"
+)
 _SESSION = re.compile(r"(?i)sess|sid\b|auth|token|jwt|remember|login|logged|identity|sso|^__(?:Secure|Host)-|\.AspNet")
-_TRACKING = re.compile(r"(?i)^(?:_+(?:g[aic]|fb|cf|hj|utm|dd|pk|stripe|abck)|cf_|awsalb|ajs_|amp_|mp_|bm_|ak_|nid$)|[cx]srf")
+_TRACKING = re.compile(
+    r"(?i)^(?:_+(?:g[aic]|fb|cf|hj|utm|dd|pk|stripe|abck)|cf_|awsalb|ajs_|amp_|mp_|bm_|ak_|nid$)|[cx]srf"
+)
 
 
 def _read_authorization(match: Match) -> Iterator[Hit]:
@@ -64,7 +68,8 @@ DETECTORS = (
     detector(
         "authorization-header",
         "The credential in an Authorization header, of any scheme",
-        rf"(?P<header>(?i:authorization))(?:{QUOTE})?\]?[ \t]*(?:[:=,]|=>)?[ \t]*{_OPEN}(?P<scheme>[A-Za-z][\w-]{{1,24}}) +",
+        rf"(?P<header>(?i:authorization))(?:{QUOTE})?\]?[ \t]*(?:[:=,]|=>)?[ \t]*{_OPEN}"
+        r"(?P<scheme>[A-Za-z][\w-]{1,24}) +",
         _read_authorization,
         r"[\w.~+/:|%!*$-]{8}",
     ),

@@ -9,7 +9,9 @@ from ..randomness import looks_random
 
 _LABEL = r"(?:[A-Z0-9 ]{0,24}(?:PRIVATE|SECRET) KEY(?: BLOCK)?|OpenVPN Static key V1)"
 # The run of base64 that ends a line, before whatever closes a string or a table's cell.
-_LINE = re.compile(r"(?<![A-Za-z0-9+/=])(?P<body>[A-Za-z0-9+/=]++)(?:(?:\\+[rn])*[\"'`][\"'`,;+.)\\ ]*|[ \t\\|│$]*|\\n\\?)$")
+_LINE = re.compile(
+    r"(?<![A-Za-z0-9+/=])(?P<body>[A-Za-z0-9+/=]++)(?:(?:\\+[rn])*[\"'`][\"'`,;+.)\\ ]*|[ \t\\|│$]*|\\n\\?)$"
+)
 _SAME_LINE = re.compile(r"[ ]?(?P<body>[A-Za-z0-9+/=]{16,}+|[A-Za-z0-9+/=]++(?= ?-----))")
 _PREAMBLE = re.compile(r"(?:Proc-Type|DEK-Info|Comment|Version|Charset): |^[^A-Za-z]*$|[:-]\d+[:-]\s*$")
 _HEX_LINE = re.compile(r"(?:[0-9a-f]{2}:)+(?:[0-9a-f]{2})?$")
@@ -93,9 +95,17 @@ def _read_numbers(match: Match) -> Iterator[Hit]:
 
 _FIELD = r"(?:[\"'](?:[dpqk]|d[pq]|qi)[\"']: ?[\"']|<(?:[DPQ]|D[PQ]|InverseQ)>)"
 DETECTORS = (
-    detector("private-key", "The body of a private key in PEM, OpenSSH or PGP form", rf"BEGIN {_LABEL} ?----+", _read_begin),
+    detector(
+        "private-key", "The body of a private key in PEM, OpenSSH or PGP form", rf"BEGIN {_LABEL} ?----+", _read_begin
+    ),
     detector("private-key-end", "The end of a private key whose start is cut off", rf"---- ?END {_LABEL}", _read_end),
-    Detector("private-key-bare", "A private key without its marks", _DER_START, _DER_START + r"[A-Za-z0-9+/]{24,}=*", _read_der),
+    Detector(
+        "private-key-bare",
+        "A private key without its marks",
+        _DER_START,
+        _DER_START + r"[A-Za-z0-9+/]{24,}=*",
+        _read_der,
+    ),
     detector("putty-key", "The private lines of a PuTTY key", r"Private-Lines: \d", _read_putty),
     Detector(
         "key-field",

@@ -11,9 +11,12 @@ from .extent import QUOTE, Named, bare, judged, name_ending, quoted
 
 _BETWEEN = (
     r"(?P<gap>(?:[ \t]{0,60}[|│┃?][ \t]{1,60}|\||[ \t]{1,60}|,)"
-    r"|(?: for (?:user )?[\w'\"@.-]{1,40})? (?:is|was|is now|(?:set|reset|changed) to):? |(?P<words>(?: [\w'\"@.()-]{1,30}){1,6}): )"
+    r"|(?: for (?:user )?[\w'\"@.-]{1,40})? (?:is|was|is now|(?:set|reset|changed) to):? "
+    r"|(?P<words>(?: [\w'\"@.()-]{1,30}){1,6}): )"
 )
-_MARKED = rf"(?:[EN]?{QUOTE}[^\s\"']{{5}}|[^\s.(]{{0,24}}(?:[\d!#%&*+@^~]|[a-z][A-Z]{{2}}|[A-Z]{{2}}[a-z])|[\w/-]{{16}})"
+_MARKED = (
+    rf"(?:[EN]?{QUOTE}[^\s\"']{{5}}|[^\s.(]{{0,24}}(?:[\d!#%&*+@^~]|[a-z][A-Z]{{2}}|[A-Z]{{2}}[a-z])|[\w/-]{{16}})"
+)
 _SETS = re.compile(r"(?i)(?:\bset\w*|ENV|define|config|login \S+|user(?:name)? \S+)(?: -{1,2}\w+)* +\Z")
 _FIELD = re.compile(r"(?:[a-z_.-]{3,}|id|[A-Z_]{4,}|[A-Z][a-z]{2,}[A-Za-z]*)[=:][^=]")
 _OTHER_PASS = re.compile(r"(?i:pass)|[A-Z]\w*Pass(?!w|p).*")
@@ -40,7 +43,13 @@ def _read(match: Match) -> Iterator[Hit]:
     if match["words"]:
         last = re.split(r"\W", match["words"].strip("'\")"))[-1]
         says_so = re.search(r"\b(?:for|is|generated|created)\b", match["words"]) and "fail" not in match["words"]
-        if says_so and not says_harmless(last) and last != "user" and is_distinctive(value) and _convinces(name, value, place):
+        if (
+            says_so
+            and not says_harmless(last)
+            and last != "user"
+            and is_distinctive(value)
+            and _convinces(name, value, place)
+        ):
             yield hit
         return
     if _is_setting(named, match["gap"], text[span[1] : span[1] + 80]) or _convinces(name, value, place):
@@ -67,7 +76,9 @@ def _convinces(name: Name, value: str, place: Place) -> bool:
 def _read_identified(match: Match) -> Iterator[Hit]:
     text, name = match.string, Name("", Strength.PASSWORD, "password")
     span = quoted(text, match.end())
-    if match[0].isupper() or (span and re.search(r"(?i)\b(?:user|grant) ", text[max(0, match.start() - 200) : match.start()])):
+    if match[0].isupper() or (
+        span and re.search(r"(?i)\b(?:user|grant) ", text[max(0, match.start() - 200) : match.start()])
+    ):
         yield judged(text, span or bare(text, match.end(), " "), name, Place.QUOTED if span else Place.LOOSE)
 
 

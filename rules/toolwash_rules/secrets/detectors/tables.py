@@ -20,7 +20,9 @@ _CELLS = {
 _GUTTER = re.compile(rf"(?![-+]{{2}}){GUTTER}")
 _HEADING = re.compile(r"[\w .#()/-]{0,40}")
 _RULE = re.compile(r"[\s|+=:~─━┼╋╇├┤┡┩┠┨│┃═╪╞╡-]*")
-_SQL_VALUE = re.compile(r"\s*(?:[EN]?'((?:[^'\\]|''|\\.){0,4000}+)'(?:::\w+)?|[^,()']{1,80}(?:\([^()]{0,80}\))?)\s*([,)])")
+_SQL_VALUE = re.compile(
+    r"\s*(?:[EN]?'((?:[^'\\]|''|\\.){0,4000}+)'(?:::\w+)?|[^,()']{1,80}(?:\([^()]{0,80}\))?)\s*([,)])"
+)
 _NEXT_ROW = re.compile(r"\s*,\s*\(")
 
 
@@ -55,7 +57,7 @@ def _rows(
     for start, line in lines_after(text, position):
         cells = _cells(line, sign, numbered)
         values = [line[start:end] for start, end in cells]
-        if not line.strip() or len(values) < 2 and not _RULE.fullmatch(line[cells[0][0] :] if cells else line):
+        if not line.strip() or (len(values) < 2 and not _RULE.fullmatch(line[cells[0][0] :] if cells else line)):
             return
         # The next heading reads its own rows, so that no row is read twice.
         if not any(map(str.isdigit, "".join(values))) and _secret_columns(values):

@@ -14,7 +14,9 @@ from ..standins import is_example, is_stand_in
 from ..values import is_distinctive
 
 _NAME_BEFORE = re.compile(r"([\w-]{1,40})[\\\"' ]{0,4}[:=][\\\"' ]{0,4}\Z")
-_NOT_SECRET = re.compile(r"(?:^|[_-])(?:pk|pub|public|publishable|cs|cache|page|next|idempotency|id|req|client|cursor|cur|nonce|sha\d+|toolu|call|msg|resp|chatcmpl|file|evt|pi|seti|phc)[_-]")
+_NOT_SECRET = re.compile(
+    r"(?:^|[_-])(?:pk|pub|public|publishable|cs|cache|page|next|idempotency|id|req|client|cursor|cur|nonce|sha\d+|toolu|call|msg|resp|chatcmpl|file|evt|pi|seti|phc)[_-]"
+)
 
 
 def under_cursor(text: str, start: int) -> bool:
