@@ -2,15 +2,19 @@
 
 import json
 from dataclasses import replace
+from itertools import accumulate
 
 from .. import jsontext
 from ..context import Context
 from ..notices import attach, notice
 from ..result import Kept, Result
-from .documents import compact, fit_string, shares, shrink
+from .documents import compact, fit_string, shrink
+from .members import choose_items, gaps_between, share_out
 from .text import cut
 
 _ROOM_FOR_JSON_NOTICE = 150
+_LEAST_FOR_A_PART = 350
+_COST_OF_CUT_PARTS = 100
 
 
 def trim(result: Result, context: Context) -> Result:
@@ -24,11 +28,8 @@ def trim(result: Result, context: Context) -> Result:
     if size + noticed <= limit:
         return result
     room, is_output = limit - noticed, tool.role in ("shell", "other")
-    filled = [part for part in result.parts if part]
-    if len(filled) <= 6 and any(map(jsontext.is_json, filled)):
-        rooms = shares([len(part) for part in result.parts], room - len(filled))
-        pieces = [_trim_part(part, share, is_output, context) for part, share in zip(result.parts, rooms, strict=True)]
-        parts, kept = [text for text, _ in pieces], [whole for _, whole in pieces if whole]
+    if any(map(jsontext.is_json, result.parts)):
+        parts, kept = _trim_apart(result, room, is_output, context)
     else:
         kept = [context.key.keep(result.text)]
         parts = cut(result.parts, room, kept[0].ref, is_output)
@@ -36,6 +37,27 @@ def trim(result: Result, context: Context) -> Result:
         result = result.keeping(whole)
     message = f"trimmed {size:,} characters to {sum(map(len, parts)):,}"
     return replace(result, parts=tuple(parts)).finding("oversize", message, ref=kept[0].ref if kept else "")
+
+
+def _trim_apart(result: Result, room: int, is_output: bool, context: Context) -> tuple[list[str], list[Kept]]:
+    """Each part by itself, so that no cut runs through JSON. If they are too many, some go whole."""
+    owners = [index for index, part in enumerate(result.parts) if part]
+    texts = [result.parts[index] for index in owners]
+    chosen = choose_items(texts, max(_LEAST_FOR_A_PART, room // 5), room, _COST_OF_CUT_PARTS)
+    parts, kept = [""] * len(result.parts), []
+    if gaps := gaps_between(list(chosen), len(texts)):
+        kept.append(context.key.keep(result.text))
+        before = [0, *accumulate(text.count("\n") + 1 for text in texts)]
+        for gap in gaps:
+            lines = f"{before[gap.start] + 1}-{before[gap.stop]}"
+            mark = notice(f"cut {len(gap)} parts. To read: toolwash show {kept[0].ref} --lines {lines}")
+            parts[owners[gap.start]] = mark
+            room -= len(mark) + 1
+    for index, share in share_out(chosen, texts, room - len(chosen)).items():
+        text, whole = _trim_part(texts[index], share, is_output, context)
+        parts[owners[index]] = text if text.strip() else ""
+        kept += [whole] if whole else []
+    return parts, kept
 
 
 def _trim_part(part: str, room: int, is_output: bool, context: Context) -> tuple[str, Kept | None]:
@@ -48,12 +70,12 @@ def _trim_part(part: str, room: int, is_output: bool, context: Context) -> tuple
     longest = max(jsontext.STRING.finditer(document), key=lambda found: found.end() - found.start(), default=None)
     if (
         longest
-        and len(document) > room
         and len(document) - len(longest[0]) <= room // 4
-        and document[longest.end() :][:1] != ":"
+        and not document.startswith(":", longest.end())
+        and len(value := json.loads(longest[0])) > room
     ):
         # An envelope around one long output. That output is what is kept, so that its lines can be asked for.
-        output = context.key.keep(json.loads(longest[0]))
+        output = context.key.keep(value)
         left = room - len(document) + len(longest[0])
         spelled = fit_string(output.text, left, lambda text, size: cut([text], size, output.ref, is_output)[0])
         return document[: longest.start()] + spelled + document[longest.end() :], output

@@ -1,94 +1,164 @@
 """Which stretches of a long text stay: its head, its tail, and the failures between."""
 
-from bisect import insort
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from heapq import heapify, heappop, heappush
 
 import regex
 
 from ..notices import NOTICE, PLACEHOLDER
-from .failures import Failure, ranked
+from .failures import TIMESTAMP, Clue, Clues
+from .pointers import pinned
+from .ranking import ranked
 
 Span = tuple[int, int]
-GAP_COST = 40
-"""The most that the mark of one gap takes."""
-_LONGEST_LINE = 300
+_LONGEST_LINE = 340
 _MOST_FOR_FAILURES = 8000
-_LINES = {
-    (skips, backward): regex.compile(
-        ("(?r)" if backward else "") + (r"(?m)^(?![ \t\r]*$)[^\n]+" if skips else r"(?m)^[^\n]*+$")
-    )
-    for skips in (False, True)
-    for backward in (False, True)
-}
+_LEAST_ROOM = 20
+_LEAST_WORTH = 1
+# What a line is worth, as a share of its neighbour nearer to the failure.
+_NEXT = 0.91
+_AFTER_FRAME = 0.88
+_ON_THE_OTHER_SIDE = 0.75
+_FILLED = re.compile(r"[^ \t\r\n]")
+_LAST_FILLED = regex.compile(r"(?r)[^ \t\r\n]")
+_FRAME = re.compile(rf"{TIMESTAMP}\s++(?:at |from |#\d)")
 
 
 @dataclass(frozen=True, slots=True)
 class Chooser:
     text: str
+    gap_cost: int
+    """The most that the mark of one gap takes."""
     skips_blank_lines: bool = False
     splits_lines: bool = True
 
-    def choose(self, failures: list[Failure], room: int) -> list[Span]:
+    def choose(self, clues: Clues, room: int) -> list[Span]:
         """Stretches in order. With a line end after each and a mark in each gap but the first, they fit the room."""
-        head, tail = self._ends(room // 2)
-        low, high = head[-1][1] if head else 0, tail[0][0] if tail else len(self.text)
-        middle = [failure for failure in failures if failure.position >= low and failure.position <= high]
-        picked, spent = self._failures(middle, low, high, min(room // 2, _MOST_FOR_FAILURES))
-        head, tail = self._ends(room - spent)
+        pins = self._pins(clues, room)
+        room -= _cost(pins) + self.gap_cost * len(pins)
+        picked: list[Span] = []
+        spent = 0
+        if clues.failures or clues.hints:
+            # Hints alone are likely a healthy output, whose ends matter more.
+            for_failures = min(room * 2 // 3 if clues.failures else room // 4, _MOST_FOR_FAILURES)
+            head, tail = self._ends(room - for_failures)
+            low, high = head[-1][1] if head else 0, tail[0][0] if tail else len(self.text)
+            picked, spent = self._blocks(ranked(self.text, clues, low, high), low, high, for_failures)
+        head, tail = self._ends(room - spent, frozenset(picked + pins))
         spans: list[Span] = []
-        for start, end in sorted([*head, *picked, *tail]):
-            if spans and start <= spans[-1][1] and end > spans[-1][0]:
+        for start, end in sorted([*head, *pins, *picked, *tail]):
+            if spans and start <= spans[-1][1]:
                 spans[-1] = spans[-1][0], max(end, spans[-1][1])
             else:
                 spans.append((start, end))
         return spans
 
-    def _lines(self, start: int, backward: bool = False) -> Iterator[Span]:
-        return (match.span() for match in _LINES[self.skips_blank_lines, backward].finditer(self.text, start))
+    def _pins(self, clues: Clues, room: int) -> list[Span]:
+        pins: dict[str, Span] = {}
+        left = min(room, max(room // 4, 600))
+        for start, end in pinned(self.text, clues.pointers) if clues.pointers else ():
+            if self.splits_lines:
+                start, end = self._whole(start, end)
+            else:
+                start, end = self.text.rfind("\n", 0, start) + 1, next(self._after(start))[1]
+            if end - start + 1 + self.gap_cost <= left and self.text[start:end] not in pins:
+                pins[self.text[start:end]] = start, end
+                left -= end - start + 1 + self.gap_cost
+        return list(pins.values())
 
-    def _ends(self, room: int) -> tuple[list[Span], list[Span]]:
-        head = self._take(room // 4, backward=False)
-        return head, self._take(room - _cost(head), backward=True)[::-1]
+    def _after(self, start: int) -> Iterator[Span]:
+        """The lines from an offset on."""
+        text = self.text
+        while start <= len(text):
+            if (end := text.find("\n", start)) < 0:
+                end = len(text)
+            if not self.skips_blank_lines or (end > start and text[end - 1] > " ") or _FILLED.search(text, start, end):
+                yield start, end
+                start = end + 1
+            elif filled := _FILLED.search(text, end):
+                start = text.rfind("\n", 0, filled.start()) + 1
+            else:
+                return
 
-    def _take(self, room: int, backward: bool) -> list[Span]:
+    def _before(self, end: int) -> Iterator[Span]:
+        """The lines up to an offset, last first."""
+        text = self.text
+        while end >= 0:
+            start = text.rfind("\n", 0, end) + 1
+            if not self.skips_blank_lines or (end > start and text[end - 1] > " ") or _FILLED.search(text, start, end):
+                yield start, end
+                end = start - 1
+            elif filled := _LAST_FILLED.search(text, 0, start):
+                end = text.find("\n", filled.start())
+            else:
+                return
+
+    def _ends(self, room: int, paid: frozenset[Span] = frozenset()) -> tuple[list[Span], list[Span]]:
+        head, left = self._take(room // 4, paid, backward=False)
+        return head, self._take(room - room // 4 + left, paid, backward=True)[0][::-1]
+
+    def _take(self, room: int, paid: frozenset[Span], backward: bool) -> tuple[list[Span], int]:
+        """The lines at one end that fit, and the room left. Those that stay anyway take none."""
         spans, left = [], room
-        for start, end in self._lines(0, backward):
-            if end - start >= left:
-                # Only a line too long to be read as one is split.
-                if self.splits_lines and end - start > _LONGEST_LINE and left > max(40, room // 4):
-                    spans.append(self._whole(end - left + 1, end) if backward else self._whole(start, start + left - 1))
-                break
-            spans.append((start, end))
-            left -= end - start + 1
-        return spans
-
-    def _failures(self, failures: list[Failure], low: int, high: int, room: int) -> tuple[list[Span], int]:
-        picked: list[Span] = []
-        left = room
-        for failure in islice(ranked(self.text, failures), 400):
-            if left < GAP_COST + 20:
-                break
-            group = [self._around(failure, low, high)]
-            if self.splits_lines and group[0][1] == failure.end:
-                after = islice(self._lines(failure.end + 1), 2)
-                group += [span for span in after if span[1] < high and span[1] - span[0] <= _LONGEST_LINE]
-            for spans in (group, group[:1]):
-                new = [span for span in spans if span not in picked]
-                cost = _cost(new) + GAP_COST * (1 + (group[0] != (failure.start, failure.end)))
-                if new and cost <= left:
-                    for span in new:
-                        insort(picked, span)
-                    left -= cost
+        for span in self._before(len(self.text)) if backward else self._after(0):
+            start, end = span
+            if span not in paid:
+                if end - start >= left:
+                    # Only a line too long to be read as one is split.
+                    if self.splits_lines and end - start > _LONGEST_LINE and left > max(40, room // 4):
+                        start, end = self._whole(*((end - left + 1, end) if backward else (start, start + left - 1)))
+                        if end > start:
+                            spans.append((start, end))
+                            left -= end - start + 1
                     break
-        return picked, room - left
+                left -= end - start + 1
+            spans.append(span)
+        return spans, left
 
-    def _around(self, failure: Failure, low: int, high: int) -> Span:
-        if failure.end - failure.start <= _LONGEST_LINE or not self.splits_lines:
-            return failure.start, failure.end
-        start = failure.start if failure.position - failure.start < _LONGEST_LINE // 2 else failure.position - 80
-        return self._whole(max(start, low), min(start + _LONGEST_LINE, failure.end, high))
+    def _blocks(self, best: list[tuple[float, Clue]], low: int, high: int, room: int) -> tuple[list[Span], int]:
+        """Grows a block around each failure, always by the line that is worth most. Also gives the room spent."""
+        # Minus its worth, its failure, the line, the way its block grows (0 at the failure), and whether they touch.
+        queue = [(-score, index, (clue.start, clue.end), 0, False) for index, (score, clue) in enumerate(best)]
+        heapify(queue)
+        picked: dict[int, Span] = {}
+        ends, left = set(), room
+        while queue and left > _LEAST_ROOM:
+            worth, index, line, way, touches = heappop(queue)
+            clue = best[index][1]
+            if line[0] in picked:
+                start, end = picked[line[0]]
+            else:
+                start, end = self._clipped(line, line[0] if way else clue.position, low, high)
+                above = start == line[0] and (touches if way > 0 else start - 1 in ends)
+                below = end == line[1] and (touches if way < 0 else picked.get(end + 1, line)[0] == end + 1)
+                # A line alone opens a gap, and one that joins two blocks closes one.
+                cost = end - start + 1 + self.gap_cost * (1 - above - below)
+                if cost > left or start >= end:
+                    continue
+                picked[line[0]], left = (start, end), left - cost
+                ends.add(end)
+            if way:
+                steps = [(way, _AFTER_FRAME if _FRAME.match(self.text, start, end) else _NEXT)]
+            else:
+                explained = -1 if clue.sign.looks_back else 1
+                steps = [(explained, _NEXT), (-explained, _ON_THE_OTHER_SIDE)] if self.splits_lines else []
+            for step, share in steps:
+                near = next(self._after(line[1] + 1) if step > 0 else self._before(line[0] - 1), None)
+                if near and low <= near[0] and near[1] <= high and -worth * share >= _LEAST_WORTH:
+                    heappush(
+                        queue, (worth * share, index, near, step, end == line[1] if step > 0 else start == line[0])
+                    )
+        return list(picked.values()), room - left
+
+    def _clipped(self, line: Span, position: int, low: int, high: int) -> Span:
+        """The line, or as much of a long one as stands around a position."""
+        start, end = line
+        if end - start <= _LONGEST_LINE or not self.splits_lines:
+            return line
+        start = start if position - start < _LONGEST_LINE // 2 else position - 80
+        return self._whole(max(start, low), min(start + _LONGEST_LINE - 40, end, high))
 
     def _whole(self, start: int, end: int) -> Span:
         """The stretch without any placeholder or notice that it would split."""

@@ -2,26 +2,26 @@
 
 import json
 import re
-from collections.abc import Callable, Sequence
-from itertools import accumulate
+from collections.abc import Callable
 
 import msgspec
 
 from .. import jsontext
 from ..notices import notice
-from .choose import Chooser
-from .failures import failing_lines
+from .members import choose_items, gaps_between, least_rooms, pointing, share_out
 from .text import cut
 
 _OBJECT = msgspec.json.Decoder(dict[str, msgspec.Raw])
 _ARRAY = msgspec.json.Decoder(list[msgspec.Raw])
 _LONE_SURROGATE = re.compile(r"(\\\\|\\u[dD][89abAB]..\\u[dD][c-fC-F]..)|\\u[dD][89a-fA-F]..")
-_TELLS_OUTCOME = re.compile(r"(?i)status|err|code|exit|message|ok|success|total|count|next|cursor|more")
+_TELLS_OUTCOME = re.compile(r"(?i)status|err|code|exit|message|ok|success|total|count|next|cursor|more|path|log|file")
 _SMALLEST = 120
 """The least room in which a long value can still say something."""
+_LEAST = _SMALLEST + 40
 _ALL_CUT = json.dumps(notice("cut"))
 _SHORT = 80
 _DEEPEST = 30
+_GAP_COST = 40
 
 
 def compact(document: str) -> str:
@@ -32,24 +32,17 @@ def compact(document: str) -> str:
 
 def fit_string(value: str, room: int, shorten: Callable[[str, int], str]) -> str:
     """The value as a JSON string within the room. Escapes take room too, so it may take a few tries."""
-    allowed = room
+    if len(value) <= room and len(spelled := jsontext.escape(value)) + 2 <= room:
+        return f'"{spelled}"'
+    # A try scans all of the value, so the first goes by how many escapes its end has.
+    sample = value[-room:]
+    allowed = max(_SMALLEST, room * len(sample) // (len(jsontext.escape(sample)) + room // 50 + 2))
     while allowed >= _SMALLEST:
         spelled = jsontext.escape(shorten(value, allowed))
         if len(spelled) + 2 <= room:
             return f'"{spelled}"'
         allowed = min(allowed - 10, allowed * room // (len(spelled) + 10))
     return _ALL_CUT
-
-
-def shares(sizes: Sequence[int], room: int) -> list[int]:
-    """Room for each: the small get all that they need, and the large share the rest equally."""
-    level = room
-    for done, size in enumerate(sorted(sizes)):
-        level = room // (len(sizes) - done)
-        if size > level:
-            break
-        room -= size
-    return [min(size, level) for size in sizes]
 
 
 def shrink(document: str, room: int, is_output: bool, depth: int = 0) -> str:
@@ -67,47 +60,42 @@ def shrink(document: str, room: int, is_output: bool, depth: int = 0) -> str:
         values = _ARRAY.decode(document)
         labels = [""] * len(values)
     texts = [str(value, "utf-8") for value in values]
-    chosen = _choose(labels, texts, room - 2)
-    marks = _gap_marks(chosen, len(texts), is_object=document[0] == "{")
+    chosen = _choose_fields(labels, texts, room - 2) if document[0] == "{" else _choose_items(texts, room - 2)
+    marks = _gap_marks(list(chosen), len(texts), is_object=document[0] == "{")
     left = room - 2 - sum(len(labels[index]) + 1 for index in chosen) - sum(len(mark) + 1 for mark in marks.values())
-    sizes = shares([len(texts[index]) for index in chosen], left)
-    members = {
-        index: labels[index] + shrink(texts[index], size, is_output, depth + 1)
-        for index, size in zip(chosen, sizes, strict=True)
-    }
+    sizes = share_out(chosen, texts, left)
+    members = {index: labels[index] + shrink(texts[index], size, is_output, depth + 1) for index, size in sizes.items()}
     shrunk = document[0] + ",".join(member for _, member in sorted((members | marks).items())) + document[-1]
     return shrunk if len(shrunk) <= room else _ALL_CUT
 
 
-def _choose(labels: list[str], texts: list[str], room: int) -> list[int]:
-    """The members that stay. If there is room for a little of each, all do."""
-    is_object = any(labels)
-    least = _SMALLEST + 40 if is_object else max(_SMALLEST + 40, room // 4)
-    costs = [len(label) + min(len(text), least) + 1 for label, text in zip(labels, texts, strict=True)]
+def _choose_fields(labels: list[str], texts: list[str], room: int) -> dict[int, int]:
+    """The fields that stay, in order, with the least room for each value. If a little of each fits, all do."""
+    least = least_rooms(texts, _LEAST, pointing(texts, _LEAST))
+    costs = [len(label) + size + 1 for label, size in zip(labels, least, strict=True)]
     if sum(costs) <= room:
-        return list(range(len(texts)))
-    room -= 60
-    if is_object:
-        order = sorted(
-            range(len(texts)), key=lambda at: (len(texts[at]) > _SHORT, not _TELLS_OUTCOME.search(labels[at]))
-        )
-        return sorted(
-            at for at, spent in zip(order, accumulate(costs[at] for at in order), strict=True) if spent <= room
-        )
-    # A list is cut as a log is, with an item to a line.
-    lines = [text[: cost - 1] for text, cost in zip(texts, costs, strict=True)]
-    text = "\n".join(lines)
-    failures = failing_lines(
-        re.sub(r'"(?:error|errors|failed)":(?:null|false|0|\[\]|"")|"', lambda it: " " * len(it[0]), text)
-    )
-    index_at = {start: index for index, start in enumerate([0, *accumulate(costs)])}
-    return [index_at[start] for start, _ in Chooser(text, splits_lines=False).choose(failures, room)]
+        return dict(enumerate(least))
+
+    def need(index: int) -> tuple[bool, bool]:
+        is_long = _SHORT < least[index] <= _LEAST or len(labels[index]) > _SHORT
+        return is_long, least[index] <= _LEAST and not _TELLS_OUTCOME.search(labels[index], 0, _SHORT)
+
+    room -= _GAP_COST + 20
+    chosen = []
+    for index in sorted(range(len(texts)), key=need):
+        if costs[index] <= room:
+            chosen.append(index)
+            room -= costs[index]
+    return {index: least[index] for index in sorted(chosen)}
+
+
+def _choose_items(texts: list[str], room: int) -> dict[int, int]:
+    return choose_items(texts, max(_LEAST, room // 5), room, _GAP_COST)
 
 
 def _gap_marks(chosen: list[int], count: int, is_object: bool) -> dict[int, str]:
-    edges = zip([-1, *chosen], [*chosen, count], strict=True)
-    gaps = {before + 1: after - before - 1 for before, after in edges if after - before > 1}
+    gaps = gaps_between(chosen, count)
     if is_object:
-        mark = notice(f"cut {sum(gaps.values())} fields")
+        mark = notice(f"cut {sum(map(len, gaps))} fields")
         return {count: f'"…":"{mark}"'} if gaps else {}
-    return {index: json.dumps(notice(f"cut {size} items")) for index, size in gaps.items()}
+    return {gap.start: json.dumps(notice(f"cut {len(gap)} items")) for gap in gaps}

@@ -1,74 +1,91 @@
-"""The lines in the middle of a long output that tell why it failed."""
+"""The lines of a long output that report a failure: one Hyperscan pass, then constant work for each that fired."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Sequence
 from functools import cache
-from itertools import chain, zip_longest
 
 import msgspec
 
 from ..prefilter import Prefilter, searchable
+from .signs import CROSS, CROSSES, FAINT, PLAIN, SAVED, STATUS, Sign
 
-_W = r"[^\w/.-]"
-# A line weighs as much as its heaviest pattern.
-_WEIGHTS = {
-    rf"{_W}(?i:(?:fatal )?error(?:\[\w+\]| [A-Z]{{1,4}}\d+)?|fatal|panic):": 3,
-    rf"{_W}(?:ERROR|FATAL|CRITICAL|FAILED|FAILURE|FAIL|ERR!|not ok)(?:{_W}|\.\s)": 3,
-    r"[a-z](?:Error|Exception)(?:: | \[)": 3,
-    r"^E  |undefined reference|panicked at|Segmentation fault|\*\*\* |command not found|[Aa]ssertion.{0,60}failed": 3,
-    rf"{_W}(?i:[1-9]\d* (?:tests? )?(?:failed|failing|failures?|errors?))\b": 3,
-    rf"{_W}(?i:fail(?:ed|ure|s)|error|aborted|timed out|denied|refused|killed)(?:[ :,!\r\n]|\.\s)": 1,
-    r"(?i:no such file|not found|unable to|could not|cannot |out of memory|exit (?:code|status):? [1-9])": 1,
-}
-_IS_CODE = re.compile(r"[ \t]*(?:except|raise|def|class|if|return|import|from|#) ")
+TIMESTAMP = r"(?:\S{0,12}\d\d:\d\d:\d\d\S{0,16} )?"
+# Heaviest first: a line has the first of the signs that fired on it.
+_SIGNS = sorted((*PLAIN, SAVED, STATUS), key=lambda sign: -sign.weight)
+_REACH_OF_HINTS = 30_000
+_CODE_OR_PASS = re.compile(
+    rf"{TIMESTAMP}[ \t]*+(?:(?:except|raise|def|class|if|return|import|from|throw|echo|//|ok|PASS|--- PASS:) |[✓✔√$])"
+)
 _ALL_WELL = re.compile(r"\b0 (?:[Ff]ail|[Ee]rror)|(?:ailed|ailures|rrors)[:=] ?0\b|[Nn]o errors")
-_PASSED = re.compile(r"PASSED|\.\.\. ok\b")
-_ORDER = list(_WEIGHTS.values())
-_VARIES = re.compile(r"0x[0-9a-f]+|\b[0-9a-f]{7,}\b|\d+")
 
 
-class Failure(msgspec.Struct, frozen=True):
+class Clue(msgspec.Struct, gc=False):
+    """A line on which a sign fired."""
+
     start: int
     end: int
-    weight: int
     position: int
-    """Where in the line the telling words end."""
+    """Where the telling words end."""
+    sign: Sign
+
+
+class Clues(msgspec.Struct, frozen=True):
+    failures: list[Clue]
+    """Every line that reports a failure, in order."""
+    hints: list[Clue]
+    """Other lines near the end that may."""
+    pointers: list[Clue]
+    """Lines that give the exit status, or may say where the full output is."""
 
 
 @cache
-def _prefilter() -> Prefilter:
-    return Prefilter(list(_WEIGHTS))
+def _prefilter(is_faint: bool) -> Prefilter:
+    return Prefilter([sign.pattern for sign in (FAINT if is_faint else _SIGNS)])
 
 
-def failing_lines(text: str) -> list[Failure]:
-    """Every line that reports a failure, in order."""
+def find_clues(text: str) -> Clues:
     data = searchable(text)
-    heaviest: dict[int, tuple[int, int]] = {}
-    end = -1
-    for index, offset in _prefilter().fired(data):
+    failures, pointers = _lines(text, data, [(at, index) for index, at in _prefilter(False).fired(data)], _SIGNS)
+    skipped = max(0, len(text) - _REACH_OF_HINTS)
+    faint = [(at + skipped, index) for index, at in _prefilter(True).fired(data[skipped:])]
+    taken = {failure.start for failure in failures if failure.end >= skipped}
+    hints = [
+        hint
+        for hint in _lines(text, data, faint, FAINT)[0]
+        if hint.start not in taken
+        and not _ALL_WELL.search(text, max(hint.start, hint.position - 12), hint.position + 4)
+    ]
+    return Clues(failures, hints, pointers)
+
+
+def find_pointers(text: str) -> list[Clue]:
+    data = searchable(text)
+    hits = [(at, index) for index, at in _prefilter(False).fired(data) if not _SIGNS[index].weight]
+    return _lines(text, data, hits, _SIGNS)[1]
+
+
+def _lines(text: str, data: bytes, hits: list[tuple[int, int]], signs: Sequence[Sign]) -> tuple[list[Clue], list[Clue]]:
+    """The lines that sound like failures, and those with a sign of no weight."""
+    clues: list[Clue] = []
+    pointers: list[Clue] = []
+    start = end = -1
+    heaviest, is_harmless = len(signs), False
+    # Hyperscan's order may differ between processors.
+    for offset, index in sorted(hits):
+        sign = signs[index]
+        if sign is CROSS and CROSSES.isdisjoint(text[max(0, offset - 3) : offset - 1]):
+            continue
         if offset > end:
-            end = data.find(b"\n", offset + 1) - 1
-        if end not in heaviest or _ORDER[index] > heaviest[end][0]:
-            heaviest[end] = _ORDER[index], offset
-    found = []
-    for end, (weight, position) in heaviest.items():
-        start = data.rfind(b"\n", 0, end + 1)
-        line = text[start : min(end, start + 300)]
-        # "0 failed" takes back only the light patterns: the same line may go on to "2 errors".
-        if not (_IS_CODE.match(line) or _PASSED.search(line) or (weight == 1 and _ALL_WELL.search(line))):
-            found.append(Failure(start, end, weight, position))
-    return found
-
-
-def ranked(text: str, failures: list[Failure]) -> Iterator[Failure]:
-    """The distinct ones, heaviest first, and among equals from both ends: a cause comes first, a summary last."""
-    shapes = set()
-    for weight in sorted({failure.weight for failure in failures}, reverse=True):
-        equals = [failure for failure in failures if failure.weight == weight]
-        if len(equals) > 50_000:
-            equals = equals[:25_000] + equals[-25_000:]
-        for failure in filter(None, chain.from_iterable(zip_longest(equals, equals[::-1]))):
-            shape = _VARIES.sub("0", text[failure.start : min(failure.end, failure.start + 300)])
-            if shape not in shapes:
-                shapes.add(shape)
-                yield failure
+            # `data` is one ahead of `text`. A match may end on the line end itself.
+            start, end = data.rfind(b"\n", 0, offset + 1), data.find(b"\n", offset + 1) - 1
+            line, heaviest = text[start : min(end, start + 300)], len(signs)
+            # A passed test or a line of source may hold any words. A huge line is neither.
+            is_harmless = end - start < 1000 and bool("PASSED" in line or "... ok" in line or _CODE_OR_PASS.match(line))
+        if not sign.weight:
+            pointers.append(Clue(start, end, offset, sign))
+        elif index < heaviest and not is_harmless:
+            if heaviest < len(signs):
+                clues.pop()
+            clues.append(Clue(start, end, offset, sign))
+            heaviest = index
+    return clues, pointers
