@@ -34,4 +34,4 @@ def pinned(text: str, pointers: list[Clue]) -> list[tuple[int, int]]:
 
 
 def _says_whole(text: str, clue: Clue) -> bool:
-    return _WHOLE.search(text, max(clue.start, clue.position - 80), clue.position) is not None
+    return _WHOLE.search(text, max(clue.start, clue.position - 80), clue.position + 1) is not None

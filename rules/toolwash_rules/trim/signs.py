@@ -21,8 +21,8 @@ _START = r"(?:^|\dZ |[\]|] )"
 """The start of a line, or the end of a timestamp or a job's label before it."""
 
 SAVED = Sign(
-    r"(?i:(?:full|complete|whole|entire|untruncated) (?:\w+ )?(?:output|log|result|content|response|transcript)"
-    r"|(?:output|logs?|results?) (?:is |was |has been |were )?(?:saved|written|stored) (?:to|in|at))",
+    r"(?i:(?:full|complete|whole|entire) (?:build |test |command |tool |raw )?(?:output|log|result|content|response)"
+    r"|(?:output|logs?|results?) (?:is |was |has been |were )?(?:saved|written|stored|truncated|too l))",
     0,
 )
 STATUS = Sign(r"^(?i:exit[ _]?(?:code|status)|return[ _]?code)[:=]? ?-?\d+\r?$", 0)

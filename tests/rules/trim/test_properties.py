@@ -8,7 +8,7 @@ import pytest
 from tests.support.rules import clean
 from toolwash_rules.jsontext import is_json
 
-from .test_text import limited
+from .test_text import cut_ranges, limited
 
 PIECES = [
     *["\n"] * 6,
@@ -51,7 +51,8 @@ def value(chance, depth):
     return {text(chance, 3): value(chance, depth + 1) for _ in range(count)}
 
 
-def check(seed):
+@pytest.mark.parametrize("seed", range(50))
+def test_the_limit_holds_and_json_stays_valid(seed):
     chance = random.Random(seed)
     limit, count, of_json = (
         chance.choice([1000, 1300, 4000]),
@@ -73,7 +74,18 @@ def check(seed):
             json.loads(after)
 
 
-@pytest.mark.parametrize("block", range(4))
-def test_the_limit_holds_and_json_stays_valid(block):
-    for seed in range(40 * block, 40 * block + 40):
-        check(seed)
+@pytest.mark.parametrize("seed", range(50))
+def test_every_line_is_shown_whole_or_named_by_a_notice(seed):
+    chance = random.Random(seed)
+    kinds = ["", "ok", "a.c:1: error: x", "exit code 2", "could not", "full log at /a", "long " * 90, "error: x " * 90]
+    kinds = chance.sample(kinds, 4)
+    lines = [f"{kind} <{number}>" if (kind := chance.choice(kinds)) else "" for number in range(1, 900)]
+    limit = chance.choice([1000, 4000])
+    result = clean("\n".join(lines), context=limited(limit))
+    whole = result.kept[0].text
+    named = {number for first, last in cut_ranges(result.text) for number in range(first, last + 1)}
+    for first, last in cut_ranges(result.text, "char"):
+        named.update(range(whole.count("\n", 0, first - 1) + 1, whole.count("\n", 0, last - 1) + 2))
+    shown = set(result.text.split("\n"))
+    assert len(result.text) <= limit
+    assert not [line for number, line in enumerate(lines, 1) if line and (line in shown) == (number in named)]

@@ -155,6 +155,7 @@ ERRORS = "".join(f"{chr(97 + number % 26) * (number % 9 + 1)}.c:3: error: bad\n"
         "...output truncated...\n\nFull output saved to: PATH",
         "npm error A complete log of this run can be found in:\n    PATH",
         "full log at PATH",
+        "Output truncated; see PATH",
         "The output was written to PATH",
     ],
 )
