@@ -13,13 +13,16 @@ from ..context import Context
 from ..lines import line_end
 from ..notices import notice
 from ..result import Result
-from .find import Found, condensed, stacks, summarised
+from .find import Found, stacks
+from .rewrite import condensed, summarised
 
-_LITERAL = re.compile(rf"{jsontext.STRING.pattern}|(?<![\w'])'[^'\\]*+(?:\\.[^'\\]*+)*+'")
+# No string starts at an escaped quote. Trying each would take quadratic time in a string that was cut off.
+_LITERAL = re.compile(rf"(?<!\\){jsontext.STRING.pattern}|(?<![\\'])(?<![^\Wb])'[^'\\]*+(?:\\.[^'\\]*+)*+'")
 _ERROR_FIELD = re.compile(
     r"(?i)(?:^\s*|[\"']\w{0,12}(?:error|exception|traceback|stack|trace|detail|message|output|result|text)\w?[\"']: ?)$"
 )
-_LOG_FILE = re.compile(r"(?i)\.(?:log|txt|out|err|md|rst)(?:\.\d+)?$|log|trace|crash|err")
+_LOG_FILE = re.compile(r"(?i)\.(?:txt|out|md|rst|jsonl?|ipynb|snap|golden)(?:\.\d+)?$|log|trace|crash|err|stack|panic")
+_QUOTATION_END = re.compile(r"(?m)^\s{0,40}(?:\"\"\"|'''|`|\*/)")
 _SMALL_ENVELOPE = 600
 
 
@@ -27,15 +30,16 @@ def condense_tracebacks(result: Result, context: Context) -> Result:
     if result.tool.is_shell and result.tool.role == "read":
         return result
     reader = _Reader(result)
-    parts = tuple(reader.rewrite(part, may_be_own=len(result.text) - len(part) < 200) for part in result.parts)
-    if not reader.language:
-        return result
+    size = len(result.text)
+    parts = tuple(reader.rewrite(part, may_be_own=size - len(part) < 200) for part in result.parts)
+    crashed = result.crashed or reader.is_own or (reader.ends_output and _may_have_failed(result))
+    if parts == result.parts:
+        return replace(result, crashed=True) if crashed else result
     kept = context.key.keep(result.text)
     if reader.is_own:
         text, did = "the tool itself crashed, so the call failed. Its traceback", "reduced the tool's own traceback"
     else:
         text, did = "only the innermost frames of your code are shown. The full text", "condensed a traceback"
-    crashed = result.crashed or reader.is_own or (reader.ends_output and _may_have_failed(result))
     result = replace(result, parts=parts, crashed=crashed).keeping(kept)
     result = result.noting(notice(f"{text}: toolwash show {kept.ref}"))
     return result.finding("traceback", did, kind=reader.language, ref=kept.ref)
@@ -69,27 +73,31 @@ class _Reader:
             self.language, self.is_own = found[0].language.name, True
             return summarised(text, found)
         if found and not is_content:
-            self.language, self.ends_output = found[0].language.name, _ends_with(text, found[-1])
+            self.language = found[0].language.name
+            self.ends_output = any(one.is_failure for one in found) and _ends_with(text, found[-1])
             text = condensed(text, found)
             quoted = stacks(text)[1] if quoted else []
         return self._in_strings(text, quoted, may_be_own, depth) if quoted and depth < 2 else text
 
     def _is_crash(self, text: str, found: Sequence[Found]) -> bool:
         """Whether the text is a traceback and little else."""
-        start = found[0].extent[0]
+        if not found[0].is_failure or any(one.language.is_report for one in found):
+            return False
+        start, tool = found[0].extent[0], self.result.tool
+        # Where nothing else is said, what follows the error's name is its message, such as a list of invalid fields.
+        longest_message = 60 if self.result.is_error or not text[:start].strip() else 12
         between = (text[before.extent[1] : after.extent[0]] for before, after in pairwise(found))
-        if start > 300 or text.count("\n", 0, start) > 3 or not _ends_with(text, found[-1], 12):
+        if start > 300 or text.count("\n", 0, start) > 3 or not _ends_with(text, found[-1], longest_message):
             return False
         if any(gap.count("\n") > 16 for gap in between):
             return False
-        tool = self.result.tool
         if tool.role in ("read", "fetch", "edit") and not self.result.is_error:
             # The file or page may itself hold a traceback. Then it has a viewer's prefix, or words of its own.
             heading, name = text[:start].strip(), tool.subject.rpartition("/")[2]
             is_shown = re.search(r"\w", found[0].stack.prefix) or (
-                heading and not re.match(r"(?i).*(?:error|fail|exce)", heading)
+                heading and not re.fullmatch(r"(?i).*(?:error|fail|exce).*", heading)
             )
-            has_more = not _ends_with(text, found[-1], 3)
+            has_more = not _ends_with(text, found[-1], 3) or _QUOTATION_END.search(text, found[-1].frames[1])
             return not (is_shown or has_more or (_LOG_FILE.search(name) and name not in text[found[-1].frames[1] :]))
         return True
 
@@ -102,10 +110,10 @@ class _Reader:
             for literal in _LITERAL.finditer(text, text.rfind("\n", 0, offset) + 1, seen):
                 if bisect_left(offsets, literal.start()) == bisect_left(offsets, literal.end()):
                     continue
-                is_json, old = literal[0].startswith('"'), _value(literal[0])
+                old = _value(literal[0])
                 is_all = len(text) - len(literal[0]) < _SMALL_ENVELOPE and _ERROR_FIELD.search(text, 0, literal.start())
                 if (new := self.rewrite(old, may_be_own and bool(is_all), depth + 1)) != old:
-                    pieces += [text[done : literal.start()], f'"{jsontext.escape(new)}"' if is_json else repr(new)]
+                    pieces += [text[done : literal.start()], _spelled(new, like=literal[0])]
                     done = literal.end()
         return "".join([*pieces, text[done:]])
 
@@ -119,7 +127,14 @@ def _value(literal: str) -> str:
         return ""
 
 
+def _spelled(value: str, like: str) -> str:
+    if like.startswith('"'):
+        return f'"{jsontext.escape(value)}"'
+    # The repr of bytes must stay ASCII.
+    return ascii(value) if like.isascii() else repr(value)
+
+
 def _ends_with(text: str, last: Found, lines: int = 6) -> bool:
     """Whether no more follows the stack than a message of several lines would."""
     rest = text[last.extent[1] : last.extent[1] + 4000]
-    return len(rest) < 4000 and sum(bool(line.strip(" |+-\r")) for line in rest.split("\n")) <= lines
+    return len(rest) < 4000 and sum(bool(line.strip(" |+-}],\r")) for line in rest.split("\n")) <= lines

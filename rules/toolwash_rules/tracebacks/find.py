@@ -1,88 +1,91 @@
-"""Finds the stacks in a text, and rewrites them in place."""
+"""Finds the stacks in a text.
+
+The time is linear: a language tries each line once, and after a failed try it reads no more of the same lines, in
+either direction, than a parser's look ahead.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from ..lines import line_end
 from ..prefilter import Prefilter, searchable
-from . import render
+from .dotnet import DOTNET
+from .go import GO
+from .ipython import IPYTHON
+from .java import JAVA
+from .node import NODE
+from .php import PHP
+from .pytest import PYTEST
 from .python import PYTHON
-from .stack import Language, Lines, Stack
+from .rich import RICH
+from .ruby import RUBY
+from .rust import RUST
+from .stack import Language, Stack
+from .window import Lines
 
-LANGUAGES: Sequence[Language] = (PYTHON,)
+LANGUAGES: Sequence[Language] = (PYTHON, PYTEST, IPYTHON, RICH, NODE, JAVA, DOTNET, GO, RUST, RUBY, PHP)
+
+# A stack inside a quoted string has its line ends, tabs and quotes escaped.
+_QUOTED = (
+    r"File \\+\"",
+    r"\\n[ |]*File \"",
+    r"recent call last\)[^\\\n]*\\",
+    r"(?:\\t|  )at [^\\\n]*\\",
+    r"\\(?:tfrom |nE   |n#\d+ )",
+    r"\.go:\d+(?: \+0x\w+)?\\",
+    r"tack backtrace:\\",
+)
+_LOOK_AHEAD = 3
+
+Span = tuple[int, int]
 
 
 @dataclass(frozen=True, slots=True)
 class Found:
+    """A stack, with the offsets of its lines."""
+
     language: Language
     stack: Stack
-    frames: tuple[int, int]
-    """The offsets of the lines to replace."""
-    message: tuple[int, int] | None
+    frames: Span
+    message: Span | None
+    excerpt: Span | None
 
     @property
-    def extent(self) -> tuple[int, int]:
+    def extent(self) -> Span:
         start, end = self.message or self.frames
-        return min(start, self.frames[0]), max(end, self.frames[1])
+        return min(start, (self.excerpt or self.frames)[0]), max(end, self.frames[1])
+
+    @property
+    def is_failure(self) -> bool:
+        """A thread dump, or a stack that is only logged, names no error."""
+        return self.message is not None or self.stack.is_cut_short
 
 
 @cache
 def _prefilter() -> Prefilter:
-    # The last trigger finds a stack inside a quoted string, whose line ends are escaped.
-    return Prefilter(
-        [*(language.trigger for language in LANGUAGES), r"\\n(?:\\t| +|\| )*(?:File \\?\"|at |from |#\d|/)"]
-    )
+    return Prefilter([*(language.trigger for language in LANGUAGES), _QUOTED])
 
 
 def stacks(text: str) -> tuple[list[Found], list[int]]:
     """The stacks, and the offsets at which one may stand inside a string."""
     found: list[Found] = []
     quoted: list[int] = []
-    tried: dict[int, int] = {}
-    for index, offset in _prefilter().fired(searchable(text)):
-        floor = found[-1].frames[1] + 1 if found else 0
+    failed: dict[int, Span] = {}
+    floor = 0
+    # Hyperscan does not promise an order, and the outcome must not depend on the processor.
+    for offset, index in sorted((offset, index) for index, offset in _prefilter().fired(searchable(text))):
         if index == len(LANGUAGES):
             quoted.append(offset)
-        elif floor <= offset < len(text) and offset > tried.get(index, -1):
-            tried[index] = line_end(text, offset)
-            lines = Lines(text, offset, floor)
-            if (
-                (stack := LANGUAGES[index].parse(lines))
-                and (first := lines.span(stack.first))
-                and (last := lines.span(stack.last))
-            ):
-                message = None if stack.message is None else lines.span(stack.message)
-                found.append(Found(LANGUAGES[index], stack, (first[0], last[1]), message))
-    return found, quoted
-
-
-def condensed(text: str, found: Sequence[Found]) -> str:
-    """Each stack as the frames that matter to the program's author."""
-    edits = []
-    for one in found:
-        lines = [*filter(None, [one.stack.lead]), *render.innermost_of_user(one.stack)]
-        ending = "\r" if text[one.frames[1] - 1] == "\r" else ""
-        edits.append((*one.frames, f"{ending}\n".join(lines) + ending))
-    return _edited(text, edits)
-
-
-def summarised(text: str, found: Sequence[Found]) -> str:
-    """Each stack as a place beside its error."""
-    edits = []
-    for one in found:
-        place, lead = render.place(one.stack), one.stack.lead
-        if one.message:
-            end = one.message[0] + len(text[slice(*one.message)].rstrip())
-            edits += [(one.frames[0], one.frames[1] + 1, lead and f"{lead}\n"), (end, end, f" ({place})")]
+            continue
+        start, end = failed.get(index, (0, -1))
+        if offset <= end or not floor <= offset <= len(text):
+            continue
+        lines = Lines(text, offset, max(floor, start))
+        if stack := LANGUAGES[index].parse(lines):
+            message = None if stack.message is None else lines.offsets(stack.message, stack.message)
+            excerpt = stack.excerpt and lines.offsets(*stack.excerpt)
+            found.append(Found(LANGUAGES[index], stack, lines.offsets(stack.first, stack.last), message, excerpt))
+            floor = found[-1].frames[1] + 1
         else:
-            edits.append((*one.frames, f"{lead} An error whose message was cut off ({place})".lstrip()))
-    return found[0].language.tidy(_edited(text, sorted(edits)))
-
-
-def _edited(text: str, edits: Sequence[tuple[int, int, str]]) -> str:
-    pieces, done = [], 0
-    for start, end, new in edits:
-        pieces += [text[done:start], new]
-        done = max(done, end)
-    return "".join([*pieces, text[done:]])
+            failed[index] = lines.offsets(0, max(0, lines.highest - _LOOK_AHEAD))
+    return found, quoted

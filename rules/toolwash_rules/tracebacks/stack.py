@@ -1,11 +1,10 @@
-"""What a language's parser finds, and the lines that it reads."""
+"""What a language's parser finds."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ..lines import line_end, plain
-
-_LONGEST_LINE = 20_000
+from ..prefilter import Trigger
+from .window import Lines
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,8 +14,13 @@ class Frame:
     function: str = ""
     source: str = ""
     is_library: bool = False
+    column: int = 0
     pointer: str = ""
     """The carets under the source, where they are the only thing that tells the place."""
+    values: tuple[str, ...] = ()
+    """The lines that show its arguments and variables."""
+    owner: str = ""
+    """Its namespace, where no path tells an unknown library from the user's code. Each owner gets a frame shown."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,46 +32,37 @@ class Stack:
     frames: tuple[Frame, ...]
     """Innermost last."""
     message: int | None
-    """The line that names the error, if it was not cut off."""
+    """The line that names the error, if there is one."""
     prefix: str = ""
     """What stands before each frame: indentation, a time, a container's name."""
     lead: str = ""
     """Other text on the first line, which stays."""
+    closing: str = ""
+    """Other text on the last line, which stays."""
     innermost_first: bool = False
     """How the language orders its frames. They are written back in that order."""
-
-
-class Lines:
-    """The lines around an offset, numbered from it, without colours. They are split only as they are asked for."""
-
-    def __init__(self, text: str, offset: int, floor: int) -> None:
-        """Nothing before the offset `floor` can be seen: it belongs to the stack before."""
-        self._text, self._floor = text, floor
-        start = text.rfind("\n", floor, offset) + 1 or floor
-        self._spans = {0: (start, line_end(text, start))}
-        self._lowest = self._highest = 0
-
-    def span(self, number: int) -> tuple[int, int] | None:
-        while number > self._highest and (start := self._spans[self._highest][1] + 1) < len(self._text):
-            self._highest += 1
-            self._spans[self._highest] = start, line_end(self._text, start)
-        while number < self._lowest and (end := self._spans[self._lowest][0] - 1) >= self._floor:
-            self._lowest -= 1
-            self._spans[self._lowest] = self._text.rfind("\n", self._floor, end) + 1 or self._floor, end
-        return self._spans.get(number)
-
-    def __getitem__(self, number: int) -> str:
-        """The line, or "" if there is none. Of a very long one, only the start."""
-        start, end = self.span(number) or (0, 0)
-        return plain(self._text[start : min(end, start + _LONGEST_LINE)]).rstrip()
+    is_cut_short: bool = False
+    """An error is announced, but the text ends before it is named."""
+    excerpt: tuple[int, int] | None = None
+    """Lines above the message that quote a frame. They go when the frames are replaced."""
+    origin: Frame | None = None
+    """Where the error arose, if the innermost frames are only the runtime's way of raising it."""
+    path_in_message: str = ""
+    """The file that the message's line gives as the error's place."""
+    others: tuple[tuple[str, Frame], ...] = ()
+    """The other threads of a dump: what each was doing, and where."""
 
 
 @dataclass(frozen=True, slots=True)
 class Language:
     name: str
-    trigger: str
-    """For Hyperscan: it fires on a stack's first frame, at least."""
+    trigger: Trigger
+    """For Hyperscan: it fires on one line of a stack, at least."""
     parse: Callable[[Lines], Stack | None]
     """Reads the stack around line 0, where the trigger fired."""
     tidy: Callable[[str], str] = str
     """Takes out of a tool's own crash what only made sense between frames."""
+    is_wordy: bool = False
+    """Its form is worth rewriting even when every frame stays."""
+    is_report: bool = False
+    """A test runner prints it, so it is never the tool's own crash."""

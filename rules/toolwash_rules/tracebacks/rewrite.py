@@ -1,0 +1,56 @@
+"""Rewrites the stacks of a text in place."""
+
+from collections.abc import Iterator, Sequence
+
+from . import render
+from .find import Found
+
+Edit = tuple[int, int, str]
+
+
+def condensed(text: str, found: Sequence[Found]) -> str:
+    """Each stack as the frames that matter to the program's author. One with nothing to drop stays as it is."""
+    edits = []
+    for one in found:
+        stack, frames = one.stack, render.chosen(one.stack)
+        if not one.language.is_wordy and len(frames) == len(stack.frames) and not stack.others:
+            continue
+        own = list(_in_place_of(one, text, render.shown(stack, frames)))
+        if one.language.is_wordy or sum(end - start - len(new) for start, end, new in own) > 0:
+            edits += own
+    return _edited(text, edits)
+
+
+def summarised(text: str, found: Sequence[Found]) -> str:
+    """Each stack as a place beside its error."""
+    edits = []
+    for one in found:
+        place, lines = render.place(one.stack), []
+        if not one.message:
+            lines = [f"(message cut off) ({place})" if one.stack.is_cut_short else f"{one.stack.prefix}-> {place}"]
+        else:
+            start, line = one.message[0], text[slice(*one.message)].rstrip()
+            path = one.stack.path_in_message
+            new = line.replace(path, render.file_name(path)) if path else f"{line} ({place})"
+            edits.append((start, start + len(line), new))
+        edits += _in_place_of(one, text, lines)
+    return found[0].language.tidy(_edited(text, edits))
+
+
+def _in_place_of(one: Found, text: str, lines: list[str]) -> Iterator[Edit]:
+    stack, (start, end) = one.stack, one.frames
+    if one.excerpt:
+        yield one.excerpt[0], one.excerpt[1] + 1, ""
+    if lines := list(filter(None, [stack.lead, *lines, stack.closing and stack.prefix + stack.closing])):
+        between = "\r\n" if text.find("\r\n", start, end + 1) >= 0 else "\n"
+        yield start, end - text.endswith("\r", start, end), between.join(lines)
+    else:
+        yield start, end + 1, ""
+
+
+def _edited(text: str, edits: Sequence[Edit]) -> str:
+    pieces, done = [], 0
+    for start, end, new in sorted(edits):
+        pieces += [text[done:start], new]
+        done = max(done, end)
+    return "".join([*pieces, text[done:]])
