@@ -1,7 +1,7 @@
 """The words by which tools report a failure, and how much each tells.
 
 The patterns are Hyperscan's, over `searchable` bytes, where `?` stands for any character outside ASCII.
-None holds a bounded repeat: those are what make compiling slow.
+None holds a counted repeat or a `.*`: those are what make compiling slow.
 """
 
 from dataclasses import dataclass
@@ -35,7 +35,10 @@ PLAIN = (
     Sign(r"--- FAIL|<<< (?:FAILURE|ERROR)|\[FAIL(?:ED)?\]", 10),
     Sign(rf"{_START} *(?:not ok|FAIL:|ERROR: test|Failure:|Error:\r?$)", 10),
     Sign(rf"{_START}E   |panicked at|panic: |Sanitizer: |undefined reference|Undefined symbols|What went wrong", 10),
-    Sign(r"[Aa]ssert[^\n]* failed|Failed (?:assert|test)|Assertion\w*:|failed (?:on|at) line|CONFLICT \(", 10),
+    Sign(
+        r"[Aa]ssert\w* failed|[Aa]ssertion [`']|Failed (?:assert|test)|Assertion\w*:|failed (?:on|at) line|CONFLICT \(",
+        10,
+    ),
     Sign(r"[a-z](?:Error|Exception)(?:: |:?\r?$| \[|\) )|Caused by:|Unhandled |Uncaught ", 8),
     Sign(rf"{_W}(?:[Ee]rror|[Ff]atal|[Ff]ail(?:ure|ed)?):[ \t\r\n]|{_START}E: |##\[error\]", 7),
     Sign(rf"{_W}(?:FAILED|FAILURES?|FAIL)(?:{_W}|\.\s)", 7),
@@ -47,9 +50,7 @@ PLAIN = (
     Sign(r"There w(?:as|ere) [1-9]\d* (?:failure|error)", 8),
     Sign(rf"{_W}(?i:[1-9]\d* (?:tests? )?(?:failed|failures?|errors?))\b", 5, looks_back=True),
     # What ran the failing command says only that it failed. That command's last words are just above.
-    Sign(
-        r"\*\*\* [^\n]*Error \d|(?i:exit(?:ed with)?(?: code| status)?:? [1-9])|failed and exited", 7.5, looks_back=True
-    ),
+    Sign(r"\] Error \d|(?i:exit(?:ed with)?(?: code| status)?:? [1-9])|failed and exited", 7.5, looks_back=True),
     CROSS,
 )
 """Each of these reports a failure, wherever it stands."""
