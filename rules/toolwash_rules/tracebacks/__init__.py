@@ -24,14 +24,14 @@ _ERROR_FIELD = re.compile(
 _LOG_FILE = re.compile(r"(?i)\.(?:txt|out|md|rst|jsonl?|ipynb|snap|golden)(?:\.\d+)?$|log|trace|crash|err|stack|panic")
 _QUOTATION_END = re.compile(r"(?m)^\s{0,40}(?:\"\"\"|'''|`|\*/)")
 _SMALL_ENVELOPE = 600
+_MOST_ROUNDS = 3
 
 
 def condense_tracebacks(result: Result, context: Context) -> Result:
     if result.tool.is_shell and result.tool.role == "read":
         return result
     reader = _Reader(result)
-    size = len(result.text)
-    parts = tuple(reader.rewrite(part, may_be_own=size - len(part) < 200) for part in result.parts)
+    parts = reader.settled_parts()
     crashed = result.crashed or reader.is_own or (reader.ends_output and _may_have_failed(result))
     if parts == result.parts:
         return replace(result, crashed=True) if crashed else result
@@ -62,6 +62,16 @@ class _Reader:
     is_own: bool = False
     ends_output: bool = False
 
+    def settled_parts(self) -> tuple[str, ...]:
+        """Taking frames out of a damaged stack can join its remains into another. One notice should cover both."""
+        for _ in range(_MOST_ROUNDS):
+            size = len(self.result.text)
+            parts = tuple(self.rewrite(part, may_be_own=size - len(part) < 200) for part in self.result.parts)
+            if parts == self.result.parts:
+                break
+            self.result = replace(self.result, parts=parts, is_error=self.result.is_error or self.is_own)
+        return self.result.parts
+
     def rewrite(self, text: str, may_be_own: bool, depth: int = 0) -> str:
         tool = self.result.tool
         runs_programs = tool.is_shell or tool.runs_code or tool.shows_logs
@@ -73,8 +83,8 @@ class _Reader:
             self.language, self.is_own = found[0].language.name, True
             return summarised(text, found)
         if found and not is_content:
-            self.language = found[0].language.name
-            self.ends_output = any(one.is_failure for one in found) and _ends_with(text, found[-1])
+            self.language = self.language or found[0].language.name
+            self.ends_output |= any(one.is_failure for one in found) and _ends_with(text, found[-1])
             text = condensed(text, found)
             quoted = stacks(text)[1] if quoted else []
         return self._in_strings(text, quoted, may_be_own, depth) if quoted and depth < 2 else text

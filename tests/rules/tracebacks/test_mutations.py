@@ -58,3 +58,4 @@ def test_a_damaged_stack_is_cleaned_once_and_never_grows(name):
         text = mutated(whole, chance)
         result = clean(text, chance.choice(["bash", "lookup", "read_file"]))
         assert len(body(result)) <= len(text)
+        assert [finding.rule for finding in result.findings].count("traceback") <= 1
