@@ -23,6 +23,10 @@ def _pattern(field: str) -> regex.Pattern[str]:
     return regex.compile(agents.patterns(field))
 
 
+def points_at_image(result: Result) -> bool:
+    return any(len(part) < 200 and _pattern("image_pointers").search(part) for part in result.parts)
+
+
 def says_nothing(result: Result) -> bool:
     if result.has_media or result.exit_status is not None or NOTICE.search(result.wrapping):
         return False

@@ -45,6 +45,6 @@ def map_strings(text: str, change: Callable[[str, str], str]) -> str:
     for match, name in string_values(text):
         old = json.loads(match[0]) if "\\" in match[0] else match[0][1:-1]
         if (new := change(old, name)) != old:
-            pieces += [text[done : match.start()], '"', escape(new), '"']
+            pieces += [text[done : match.start()], json.dumps(new, ensure_ascii=match[0].isascii())]
             done = match.end()
     return "".join([*pieces, text[done:]])

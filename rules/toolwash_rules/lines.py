@@ -14,7 +14,6 @@ GUTTER = (
     r"|[-+<>] ?)"
 )
 _GUTTER = re.compile(GUTTER)
-_DIGITS = re.compile(r"\d+")
 
 
 def plain(text: str) -> str:
@@ -24,12 +23,6 @@ def plain(text: str) -> str:
 def without_gutter(line: str) -> str:
     match = _GUTTER.match(line)
     return line[match.end() :] if match else line
-
-
-def prefix_like(prefix: str) -> re.Pattern[str]:
-    """A pattern for the prefix that neighbouring lines have: the same, with other numbers and padding."""
-    words = (r"\d+".join(map(re.escape, _DIGITS.split(word))) for word in prefix.split())
-    return re.compile(r"[ \t]*" + r"[ \t]*".join(words))
 
 
 def line_start(text: str, position: int, reach: int = 400) -> int:

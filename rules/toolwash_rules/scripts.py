@@ -22,9 +22,23 @@ class Literal:
     is_raw: bool
     key: str
     """The property that it is the value of, if any."""
-    tool: str
-    """The tool that was last named before it."""
     text: str
+
+    def escape(self, value: str) -> str | None:
+        """The value as it is spelled in this string, or None if it cannot be."""
+        if self.is_raw:
+            return None if "`" in value or "${" in value or value.endswith("\\") else value
+        return _escaped(value, self.quote)
+
+
+def _escaped(value: str, quote: str) -> str:
+    spelled = value.replace("\\", "\\\\").replace(quote, f"\\{quote}")
+    return spelled.replace("${", "\\${") if quote == "`" else spelled
+
+
+def spellings(value: str) -> set[str]:
+    """The value as any kind of string spells it."""
+    return {value, *(_escaped(value, quote) for quote in "\"'`")}
 
 
 def read(script: str) -> tuple[list[str], list[Literal]]:
@@ -48,9 +62,7 @@ def _literals(script: str, tools: list[str]) -> Iterator[Literal]:
             is_raw = script.endswith("String.raw", 0, token.start())
             under = key if token.start() - key_end < 40 and not script[key_end : token.start()].strip() else ""
             text = inside if is_raw else _ESCAPE.sub(_unescape, inside)
-            yield Literal(
-                token.start() + 1, token.end() - 1, token[0][0], is_raw, under, tools[-1] if tools else "", text
-            )
+            yield Literal(token.start() + 1, token.end() - 1, token[0][0], is_raw, under, text)
 
 
 def _unescape(match: re.Match[str]) -> str:

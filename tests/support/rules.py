@@ -10,7 +10,7 @@ from toolwash_rules.roles import Roles
 from toolwash_rules.rulebook import Rulebook
 from toolwash_rules.secrets.pack import spell
 
-CACHE = Path(__file__).parents[2] / ".test_cache"
+CACHE = Path(__file__).parents[2] / ".test_cache" / "toolwash"
 KEY = spell("{u43}")
 
 

@@ -4,7 +4,7 @@ import importlib.util
 import inspect
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import partial
 from pathlib import Path
 
@@ -39,7 +39,7 @@ def _with_flags(pattern: re.Pattern[str]) -> str:
 
 
 def built_in() -> list[Detector]:
-    by_type: dict[str, type[RegexBasedDetector]] = get_mapping_from_secret_type_to_class()
+    by_type: Mapping[str, type[RegexBasedDetector]] = get_mapping_from_secret_type_to_class()
     classes = {plugin.__name__: plugin for plugin in by_type.values()}
     detectors = []
     for name in _USED.split():

@@ -1,0 +1,183 @@
+"""Text, calls and results inside messages, in the shapes that the APIs share."""
+
+from dataclasses import dataclass, field
+from itertools import islice
+
+from toolwash_rules.result import Result
+
+from . import wire
+from .api import Call, Form, Message, Speaker, Visitor
+from .wire import Json
+
+_MEDIA_TYPES = ("image", "audio", "video", "file", "screenshot")
+_MEDIA_KEYS = frozenset(["image", "image_url", "video", "audio", "inlineData", "inline_data", "fileData", "file_data"])
+_SIGNED_KEYS = frozenset(["signature", "thoughtSignature", "thought_signature", "thinking", "encrypted_content"])
+_CACHE_KEYS = ("cache_control", "prompt_cache_breakpoint")
+_TEXT_KEYS = ("text", "content", "source", "document", "searchResult", "output", "stdout", "stderr")
+# Short fields that may hold a secret, but are not the output: they are not counted or cut.
+_LABEL_KEYS = ("title", "context", "url", "path", "error", "tabs", "state_changes")
+
+
+def is_media(block: Message) -> bool:
+    kind, source = wire.text_at(block, "type"), wire.inner(block, "source") or wire.inner(block, "document", "source")
+    if source:
+        return source.get("type") not in ("text", "content") and not {"text", "content"} & source.keys()
+    return any(word in kind for word in _MEDIA_TYPES) or not _MEDIA_KEYS.isdisjoint(block)
+
+
+def holds_media(value: Json) -> bool:
+    """Whether there is an image or the like anywhere in a message."""
+    return any(is_media(block) or any(map(holds_media, block.values())) for block in wire.objects(value))
+
+
+@dataclass(slots=True)
+class Slot:
+    """A place in a message that holds text, or JSON that is treated as text."""
+
+    holder: Json
+    key: str | int
+    text: str = field(init=False)
+
+    def __post_init__(self) -> None:
+        value = self.holder[self.key]
+        self.text = value if isinstance(value, str) else wire.dumps(value).decode()
+
+    def write(self, text: str) -> None:
+        if text == self.text:
+            return
+        if isinstance(self.holder[self.key], str):
+            self.holder[self.key] = text
+            return
+        try:
+            value = wire.loads(text)
+        except wire.RequestError:
+            value = None
+        self.holder[self.key] = value if isinstance(value, type(self.holder[self.key])) else {"toolwash": text}
+
+
+def slots(holder: Json, key: str | int) -> list[Slot]:
+    """The texts in a string, a block or a list of blocks. Media and signed blocks have none."""
+    value = holder[key]
+    if isinstance(value, str):
+        return [Slot(holder, key)]
+    if isinstance(value, list):
+        return [slot for index in range(len(value)) for slot in slots(value, index)]
+    if not isinstance(value, dict) or is_media(value) or not _SIGNED_KEYS.isdisjoint(value) or value.get("thought"):
+        return []
+    found = [Slot(value, name) for name in ("json", "data") if value.get(name) is not None and _is_payload(value, name)]
+    names = [
+        name for name in (*_TEXT_KEYS, "parts") if name in value and (name != "source" or isinstance(value[name], dict))
+    ]
+    return found + [slot for name in names for slot in slots(value, name)]
+
+
+def _is_payload(block: Message, name: str) -> bool:
+    """`data` is also where encrypted blocks keep theirs."""
+    return name == "json" or block.get("type", "text") == "text"
+
+
+def visit_prose(visit: Visitor, holder: Json, key: str | int, speaker: Speaker) -> None:
+    if isinstance(holder, list) or key in holder:
+        for slot in slots(holder, key):
+            slot.write(visit.prose(slot.text, speaker))
+
+
+def visit_call(visit: Visitor, holder: Message, key: str, call_id: str, name: str, form: Form = "json") -> None:
+    if holder.get(key) is not None:
+        slot = Slot(holder, key)
+        slot.write(visit.call(Call(call_id, name, slot.text, form)))
+    else:
+        visit.call(Call(call_id, name, "{}", form))
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """What an API says of a result, besides its content."""
+
+    call_id: str = ""
+    name: str = ""
+    is_error: bool = False
+    exit_status: int | None = None
+    has_media: bool = False
+    text_type: str | None = "text"
+    """The `type` of a text block, should one have to be added. None if blocks have no type."""
+
+
+def visit_result(visit: Visitor, holder: Message, key: str, answer: Answer) -> bool:
+    """Clean the result at `holder[key]`. Gives whether it is an error now."""
+    value = holder.get(key)
+    blocks = value if isinstance(value, list) and all(map(_is_block, value)) else None
+    if blocks is None:
+        by_block = [[] if value is None else [Slot(holder, key)]]
+    else:
+        by_block = [slots(blocks, index) for index in range(len(blocks))]
+        _visit_labels(visit, blocks)
+    found = [slot for group in by_block for slot in group]
+    has_media = answer.has_media or (blocks is not None and not all(by_block))
+    raw = Result(
+        tuple(slot.text for slot in found),
+        is_error=answer.is_error,
+        exit_status=answer.exit_status,
+        has_media=has_media,
+    )
+    cleaned = visit.result(raw, answer.call_id, answer.name)
+    if cleaned.parts == raw.parts:
+        return cleaned.is_error
+    for slot, text in zip(found, cleaned.parts, strict=False):
+        slot.write(text)
+    if blocks is None:
+        if not found or (not isinstance(value, str | dict | list) and cleaned.text):
+            holder[key] = cleaned.text
+    elif not found:
+        blocks.append({**({"type": answer.text_type} if answer.text_type else {}), "text": cleaned.text})
+    else:
+        texts = iter(cleaned.parts)
+        _drop_emptied(blocks, [bool(group) and not "".join(islice(texts, len(group))) for group in by_block])
+    return cleaned.is_error
+
+
+def _is_block(value: Json) -> bool:
+    """A list of anything else is the tool's own data."""
+    return isinstance(value, dict) and (
+        (isinstance(value.get("type"), str) and (is_media(value) or _is_known_type(value)))
+        or (
+            len(value) == 1
+            and not {"text", "json", "document", "searchResult", "cachePoint", *_MEDIA_KEYS}.isdisjoint(value)
+        )
+    )
+
+
+def _is_known_type(block: Message) -> bool:
+    return block["type"] in ("tool_reference", "browser_state", "reference", "thinking") or any(
+        name in block for name in (*_TEXT_KEYS, *_SIGNED_KEYS)
+    )
+
+
+def _visit_labels(visit: Visitor, value: Json) -> None:
+    for block in wire.objects(value):
+        if not is_media(block):
+            for name in (*_LABEL_KEYS, "source"):
+                if isinstance(block.get(name), str):
+                    block[name] = visit.prose(block[name], "tool")
+                elif name in _LABEL_KEYS:
+                    _visit_labels(visit, block.get(name))
+
+
+def _drop_emptied(blocks: list[Message], emptied: list[bool]) -> None:
+    """APIs refuse an empty text block. A cache marker on one moves to the nearest block before it that stays."""
+    kept: list[Message] = []
+    markers: Message = {}
+    for block, is_empty in zip(blocks, emptied, strict=True):
+        if is_empty:
+            markers |= {name: block[name] for name in _CACHE_KEYS if name in block}
+        else:
+            kept.append(block)
+            for holder in (block, wire.inner(block, "source")):
+                if isinstance(holder.get("content"), list):
+                    holder["content"] = [
+                        item for item in holder["content"] if item != "" and wire.inner(item).get("text") != ""
+                    ]
+        if kept and markers:
+            kept[-1] |= markers
+            markers = {}
+    blocks[:] = kept

@@ -1,0 +1,34 @@
+"""A call whose arguments come in pieces."""
+
+from collections.abc import Callable, Sequence
+
+from .api import Call, Form, Judge, Message
+from .events import Event
+
+Piece = Callable[[Message], tuple[Message, str] | None]
+"""Where an event's data holds a piece of the arguments, if it does."""
+
+
+def joined(events: Sequence[Event], piece: Piece) -> str:
+    places = (piece(event.json) for event in events)
+    return "".join(text for place in places if place and isinstance(text := place[0].get(place[1]), str))
+
+
+def respelled(events: Sequence[Event], piece: Piece, text: str) -> list[Event]:
+    """The events with the whole text in the first piece, and without the other pieces."""
+    result, is_written = [], False
+    for event in events:
+        if not (place := piece(event.json)):
+            result.append(event)
+        elif not is_written:
+            place[0][place[1]], is_written = text, True
+            result.append(event.changed())
+    return result
+
+
+def settled(
+    events: list[Event], piece: Piece, judge: Judge, call_id: str, name: str, form: Form = "json"
+) -> list[Event]:
+    old = joined(events, piece)
+    new = judge(Call(call_id, name, old, form)) if old else old
+    return events if new == old else respelled(events, piece, new)

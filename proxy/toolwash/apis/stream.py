@@ -1,0 +1,94 @@
+"""Rewrites the calls in a reply. Everything else passes at once; a call in fragments is held until it is whole."""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from dataclasses import dataclass
+
+from toolwash_rules.result import Result
+
+from . import wire
+from .api import Api, Call, Judge, Message, Speaker, Visitor
+from .events import Event
+
+
+@dataclass(slots=True)
+class _CallsOnly:
+    judge: Judge
+    changed: bool = False
+
+    def prose(self, text: str, speaker: Speaker) -> str:
+        return text
+
+    def call(self, call: Call) -> str:
+        arguments = self.judge(call)
+        self.changed |= arguments != call.arguments
+        return arguments
+
+    def result(self, result: Result, call_id: str, name: str) -> Result:
+        return result
+
+
+def rewrite_calls(walk: Callable[[Message, Visitor], None], messages: Iterable[Message], judge: Judge) -> bool:
+    """Changes the messages in place. Gives whether any call changed."""
+    visitor = _CallsOnly(judge)
+    for message in messages:
+        walk(message, visitor)
+    return visitor.changed
+
+
+def _may_hold_call(data: bytes) -> bool:
+    return b"_call" in data or b"Call" in data or b"tool_use" in data or b"toolUse" in data
+
+
+def rewrite_reply(api: Api, body: bytes, judge: Judge) -> bytes:
+    """A whole reply. One that is not JSON is the agent's to complain of."""
+    try:
+        reply = wire.loads(body) if _may_hold_call(body) else None
+    except wire.RequestError:
+        return body
+    messages = [message for data in wire.objects(reply) for message in api.replied(data)]
+    return wire.dumps(reply) if rewrite_calls(api.walk, messages, judge) else body
+
+
+class CallStream:
+    """Events in, events out. Calls are judged in the order in which they began."""
+
+    def __init__(self, api: Api, judge: Judge) -> None:
+        self._api, self._judge, self._dialect = api, judge, api.dialect()
+        self._held: dict[Hashable, list[Event]] = {}
+        self._whole: set[Hashable] = set()
+
+    @property
+    def is_holding(self) -> bool:
+        return bool(self._held)
+
+    def feed(self, event: Event) -> Iterator[Event]:
+        if place := self._dialect.place(event):
+            self._held.setdefault(place[0], []).append(event)
+            if place[1]:
+                self._whole.add(place[0])
+            while self._held and (first := next(iter(self._held))) in self._whole:
+                yield from self._release(first)
+            return
+        if self._held and _ends_reply(event):
+            yield from self.close()
+        if _may_hold_call(event.data) and rewrite_calls(self._api.walk, self._api.replied(event.json), self._judge):
+            event = event.changed()
+        yield event
+
+    def close(self) -> Iterator[Event]:
+        """A call that was cut off is judged too: some agents mend its JSON and run it."""
+        for key in list(self._held):
+            yield from self._release(key)
+
+    def _release(self, key: Hashable) -> list[Event]:
+        self._whole.discard(key)
+        return self._dialect.settle(self._held.pop(key), self._judge)
+
+
+_ENDINGS = frozenset(
+    "message_delta message_stop error response.completed response.incomplete response.failed response.done".split()  # noqa: SIM905
+)
+
+
+def _ends_reply(event: Event) -> bool:
+    return (event.name or wire.text_at(event.json, "type")) in _ENDINGS or "error" in event.json

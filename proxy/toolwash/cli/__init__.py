@@ -1,0 +1,61 @@
+"""The commands. Each imports what it needs when it runs, so that the quick ones start quickly."""
+
+import importlib.util
+import os
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from toolwash_rules.faults import SetupError
+
+from . import rules
+from .terminal import complain
+
+app = typer.Typer(
+    help="Cleans an AI agent's tool results on their way to the model.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for name in ("demo", "run", "serve", "doctor", "clean", "audit", "scrub", "show", "stats"):
+    if importlib.util.find_spec(f"{__name__}.{name}"):
+        app.command()(getattr(importlib.import_module(f"{__name__}.{name}"), name))
+app.add_typer(rules.app, name="rules")
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"toolwash {version('toolwash')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+def main() -> None:
+    try:
+        app(prog_name="toolwash")
+    except SetupError as error:
+        complain(str(error))
+        sys.exit(2)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(141)
+    except OSError as error:
+        complain(f"{error.strerror or type(error).__name__}{f': {error.filename}' if error.filename else ''}.")
+        sys.exit(2)
+    except Exception as error:
+        # A traceback, or even the message, may quote a secret.
+        if os.environ.get("TOOLWASH_DEBUG"):
+            raise
+        complain(f"An internal {type(error).__name__} stopped this command. TOOLWASH_DEBUG=1 shows where.")
+        sys.exit(2)

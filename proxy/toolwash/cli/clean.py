@@ -1,0 +1,23 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from .terminal import ConfigOption, emit, read_input
+
+
+def clean(
+    file: Annotated[
+        Path | None, typer.Argument(help="The result. Default: standard input.", show_default=False)
+    ] = None,
+    tool: Annotated[
+        str, typer.Option(help="The tool that gave it, such as bash or read_file.", show_default=False)
+    ] = "",
+    error: Annotated[bool, typer.Option("--error", help="The tool marked it as an error.")] = False,
+    config: ConfigOption = None,
+) -> None:
+    """Print one tool result as the model would see it."""
+    text = read_input(file)
+    from ..washer import Washer
+
+    emit(Washer(config).wash_text(text, tool, is_error=error).text)

@@ -1,0 +1,54 @@
+"""What the commands share: their input, their output and their common options."""
+
+import logging
+import re
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from toolwash_rules.faults import SetupError
+from toolwash_rules.userfiles import decode
+
+ConfigOption = Annotated[
+    Path | None,
+    typer.Option("--config", help="The settings file. Default: config.toml in TOOLWASH_HOME.", show_default=False),
+]
+_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]|\r(?!\n)")
+
+
+def inert(text: str) -> str:
+    """The text with the characters that command a terminal spelled out."""
+    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def emit(text: str) -> None:
+    """A pipe gets the text exactly. A terminal gets it inert, with a line end."""
+    if sys.stdout.isatty():
+        text = inert(text) + ("" if text.endswith("\n") else "\n")
+    sys.stdout.buffer.write(text.encode("utf-8", "replace"))
+    sys.stdout.buffer.flush()
+
+
+def complain(message: str) -> None:
+    print(f"toolwash: {inert(message)}", file=sys.stderr)
+
+
+def read_input(file: Path | None) -> str:
+    try:
+        return decode(sys.stdin.buffer.read() if file is None or str(file) == "-" else file.read_bytes())
+    except OSError as error:
+        raise SetupError(f"Cannot read {file}: {error.strerror}. Name a file, or pipe the text in.") from None
+
+
+def log_to_console(level: int = logging.INFO) -> None:
+    handler = logging.StreamHandler(sys.stderr)
+    handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%H:%M:%S"))
+    log = logging.getLogger("toolwash")
+    log.addHandler(handler)
+    log.setLevel(level)
+    # Libraries' messages may quote requests, and come with tracebacks.
+    log.propagate = False
+    logging.getLogger().addHandler(logging.NullHandler())
+    logging.raiseExceptions = False

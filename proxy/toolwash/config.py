@@ -1,0 +1,103 @@
+"""The settings. They never come from the working folder: a cloned repository must not pick upstreams."""
+
+import os
+import re
+from pathlib import Path
+from typing import Annotated, Literal
+from urllib.parse import urlsplit
+
+import msgspec
+from msgspec import Meta, Struct
+
+from toolwash_rules.faults import SetupError
+from toolwash_rules.result import Role
+from toolwash_rules.userfiles import read_text, read_toml
+
+from .home import home
+
+_Positive = Annotated[int, Meta(gt=0)]
+_Room = Annotated[int, Meta(ge=1000)]
+_SHORTEST_VALUE = 6
+_ENV_LINE = re.compile(
+    r"""^[ \t]*(?:export[ \t]+)?(?P<name>[\w.-]+)[ \t]*=[ \t]*"""
+    r"""(?:"(?P<double>(?:[^"\\]|\\.)*)"|'(?P<single>[^']*)'|(?P<bare>[^\n]*))""",
+    re.MULTILINE | re.DOTALL,
+)
+
+
+class Limits(Struct, frozen=True, forbid_unknown_fields=True):
+    result: _Room = 4_000
+    read: _Room = 100_000
+    body_bytes: _Positive = 64 * 2**20
+    nesting: Annotated[int, Meta(ge=8, le=400)] = 256
+    seconds: Annotated[float, Meta(gt=0)] = 60
+    upstream_seconds: Annotated[float, Meta(gt=0)] = 3600
+    cache_bytes: Annotated[int, Meta(ge=0)] = 128 * 2**20
+
+
+class Secrets(Struct, frozen=True, forbid_unknown_fields=True):
+    packs: tuple[str, ...] = ()
+    gitleaks: tuple[str, ...] = ()
+    plugins: tuple[str, ...] = ()
+    allow: tuple[str, ...] = ()
+    allow_patterns: tuple[str, ...] = ()
+    env: tuple[str, ...] = ()
+    env_files: tuple[str, ...] = ()
+
+
+class JournalLimits(Struct, frozen=True, forbid_unknown_fields=True):
+    days: Annotated[float, Meta(gt=0)] = 14
+    max_bytes: _Positive = 256 * 2**20
+
+
+class Settings(Struct, frozen=True, forbid_unknown_fields=True):
+    version: Literal[1] = 1
+    upstream: str = ""
+    upstreams: dict[str, str] = {}
+    strict: bool = False
+    allowed_hosts: tuple[str, ...] = ()
+    restore_into: tuple[str, ...] = ()
+    roles: dict[str, Role] = {}
+    limits: Limits = Limits()
+    secrets: Secrets = Secrets()
+    journal: JournalLimits = JournalLimits()
+
+
+def load_settings(path: str | os.PathLike[str] | None = None) -> Settings:
+    """From the given file, else from `config.toml` in the user's folder, else the defaults."""
+    file = home() / "config.toml" if path is None else Path(path).expanduser().absolute()
+    if path is None and not os.path.lexists(file):
+        return Settings()
+    settings = read_toml(file, Settings, "settings file")
+    for url in filter(None, (settings.upstream, *settings.upstreams.values())):
+        check_url(url)
+    files = {
+        name: tuple(str(file.parent / Path(entry).expanduser()) for entry in getattr(settings.secrets, name))
+        for name in ("packs", "gitleaks", "plugins", "env_files")
+    }
+    return msgspec.structs.replace(settings, secrets=msgspec.structs.replace(settings.secrets, **files))
+
+
+def check_url(url: str) -> None:
+    try:
+        parts = urlsplit(url)
+        is_fine = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and url.isascii()
+    except ValueError:
+        is_fine = False
+    if not is_fine or re.search(r"[\s@?#]", url):
+        shown = re.sub(r"[^/]*@|[?#].*", "", url)
+        raise SetupError(f"The upstream '{shown}' must be a URL like https://host/path, with no login or query in it.")
+
+
+def always_hidden(secrets: Secrets) -> dict[str, str]:
+    """The values of the variables and env files that the settings name, each with its name.
+
+    A variable that is not set has no value to leak. A very short value would be hidden in every other word.
+    """
+    pairs = [(name, os.environ.get(name, "")) for name in secrets.env]
+    for path in secrets.env_files:
+        for line in _ENV_LINE.finditer(read_text(Path(path), "env file")):
+            value = line["double"] or line["single"] or re.split(r"\s#", line["bare"] or "")[0]
+            pairs += [(line["name"], value), (line["name"], value.replace("\\n", "\n").replace('\\"', '"'))]
+    lines = ((name, line.strip()) for name, value in pairs for line in value.splitlines())
+    return {line: name for name, line in lines if len(line) >= _SHORTEST_VALUE and not line.startswith("-----")}

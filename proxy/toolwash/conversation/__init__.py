@@ -1,0 +1,164 @@
+"""Cleans a whole request, message by message. The server and the audit both use it."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+from toolwash_rules.result import Finding, Result
+from toolwash_rules.roles import Roles
+from toolwash_rules.rulebook import Rulebook
+
+from ..apis import wire
+from ..apis.api import Api, Call
+from ..apis.content import holds_media, visit_prose
+from ..apis.declared import declared
+from ..apis.wire import RequestError, Span
+from ..config import Settings
+from .cache import Cache
+from .history import Answered, Entry, History, Step
+from .reader import Reader, Scanned, weight
+
+_TOOL_FIELDS = ("tools", "functions", "toolConfig")
+_DEEPEST_ENVELOPE = 6
+
+
+@dataclass(slots=True, repr=False)
+class Cleaned:
+    body: bytes
+    """The very object that came in, if nothing changed."""
+    histories: list[History] = field(default_factory=list)
+    """One for each conversation in the request. Only a batch has more than one."""
+    fresh: list[Step] = field(default_factory=list)
+    """The steps that no earlier request had, as far as the cache remembers."""
+    edits: list[tuple[Span, bytes]] = field(default_factory=list)
+
+    @property
+    def findings(self) -> list[Finding]:
+        return [finding for history in self.histories for entry in history.entries for finding in entry.findings]
+
+
+class Cleaner:
+    """A message's cleaned form depends on what stands before it, so its cache key is its bytes and the entry before.
+
+    A late turn thus costs a split, a look-up for each old message and a join. Where an old message differs, as when
+    a cache marker moved, the rest is parsed again, but its texts are still found in a second cache and not scanned.
+    """
+
+    def __init__(self, rulebook: Rulebook, settings: Settings) -> None:
+        self.rulebook, self.roles = rulebook, Roles(settings.roles)
+        self.restore_into = frozenset(settings.restore_into)
+        self._nesting = settings.limits.nesting
+        self.entries: Cache[Entry] = Cache(settings.limits.cache_bytes * 2 // 3)
+        self.scanned: Cache[Scanned] = Cache(settings.limits.cache_bytes // 3)
+
+    def clean(self, body: bytes, api: Api, earlier: Iterable[Entry] = ()) -> Cleaned:
+        """`earlier` is the part of the conversation that the server holds. Raises RequestError."""
+        cleaned = Cleaned(body)
+        self._request(cleaned, api, (0, len(body)), earlier, 1)
+        cleaned.body, cleaned.edits = wire.spliced(body, cleaned.edits), []
+        return cleaned
+
+    def with_calls(self, entries: Iterable[Entry], calls: Iterable[Call]) -> tuple[Entry, ...]:
+        """A conversation after a reply that the server keeps, whose calls the agent will therefore not resend."""
+        history = self.history(entries)
+
+        def show(reader: Reader) -> None:
+            for call in calls:
+                reader.call(call)
+
+        self._entry(history, show, lambda: False, [])
+        return tuple(history.entries)
+
+    def history(self, entries: Iterable[Entry] = ()) -> History:
+        history = History(self.rulebook.context())
+        for entry in entries:
+            history.replay(entry)
+        return history
+
+    def _request(self, cleaned: Cleaned, api: Api, span: Span, earlier: Iterable[Entry], depth: int) -> None:
+        body = cleaned.body
+        fields = wire.fields(body, span)
+        own = [name for name in (*_TOOL_FIELDS, *api.preamble, *api.history) if name in fields]
+        for name, (start, end) in fields.items():
+            if name in api.envelopes and body[start] in b"[{":
+                if depth > _DEEPEST_ENVELOPE:
+                    raise RequestError("The request is nested too deeply.")
+                for inside in wire.items(body, (start, end)) if body[start] == ord("[") else [(start, end)]:
+                    self._request(cleaned, api, inside, earlier, depth + 1)
+            elif name not in own:
+                wire.check_nesting(body[start:end], self._nesting - depth)
+        if own:
+            cleaned.histories.append(history := self.history(earlier))
+            for name in own:
+                is_list = name in api.history and body[fields[name][0]] == ord("[")
+                spans = wire.items(body, fields[name]) if is_list else [fields[name]]
+                self._messages(cleaned, api, history, name, spans, self._nesting - depth - is_list)
+
+    def _messages(
+        self, cleaned: Cleaned, api: Api, history: History, name: str, spans: list[Span], nesting: int
+    ) -> None:
+        body, entries, label = cleaned.body, history.entries, f"{api.name} {name}"
+        for index, span in enumerate(spans):
+            raw = body[span[0] : span[1]]
+            key = (entries[-1].token if entries else None, label, raw)
+            entry = self.entries.get(key)
+            if entry and (entry.media_followed is None or entry.media_followed == _media_near(body, spans, index)):
+                history.replay(entry)
+            else:
+                wire.check_nesting(raw, nesting)
+                read, looks = partial(_read, api, name, raw), partial(_media_near, body, spans, index)
+                entry = self._entry(history, read, looks, cleaned.fresh)
+                self.entries.put(key, entry, entry.size + len(raw))
+            if entry.cleaned is not None:
+                cleaned.edits.append((span, entry.cleaned))
+
+    def _entry(
+        self,
+        history: History,
+        read: Callable[[Reader], bytes | None],
+        media_follows: Callable[[], bool],
+        fresh: list[Step],
+    ) -> Entry:
+        known = history.context.known
+        reader, before = Reader(history, self.roles, self.restore_into, self.scanned, media_follows), len(known.log)
+        data = read(reader)
+        raws = (step.raw if isinstance(step, Answered) else Result(()) for step in reader.steps)
+        size = len(data or b"") + sum(map(weight, raws, (step.cleaned for step in reader.steps)))
+        learned = tuple(known.log[before:])
+        entry = Entry(
+            data,
+            tuple(reader.steps),
+            learned,
+            known.digest,
+            reader.folder,
+            reader.declared,
+            reader.media_followed,
+            size,
+        )
+        history.append(entry)
+        fresh += reader.fresh
+        return entry
+
+
+def _read(api: Api, field_name: str, raw: bytes, reader: Reader) -> bytes | None:
+    """One message, or one field of system text or tools. Gives its new bytes if it changed."""
+    holder = [value := wire.loads(raw)]
+    reader.declared = tuple(declared(value if field_name in _TOOL_FIELDS else wire.inner(value).get("tools")))
+    if field_name in api.history and isinstance(value, dict):
+        api.walk(value, reader)
+    elif field_name not in _TOOL_FIELDS:
+        visit_prose(reader, holder, 0, "user" if field_name in api.history else "system")
+    return wire.dumps(holder[0]) if reader.changed else None
+
+
+def _media_near(body: bytes, spans: Sequence[Span], index: int) -> bool:
+    """Whether media comes in this message, or in the first one after it that is not another result."""
+    for number, (start, end) in enumerate(spans[index : index + 50]):
+        message = wire.inner(wire.loads(body[start:end]))
+        if message.get("role") in ("assistant", "model"):
+            return False
+        if holds_media(message):
+            return True
+        if number and message.get("role") == "user":
+            return False
+    return False

@@ -1,0 +1,44 @@
+"""A cache that is bounded in bytes."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Hashable
+from typing import Generic, TypeVar
+
+V = TypeVar("V")
+_OVERHEAD = 1500
+"""About what the objects around one entry's texts take."""
+
+
+class Cache(Generic[V]):
+    """The least recently used entries go first. Safe to share between threads."""
+
+    def __init__(self, most_bytes: int) -> None:
+        self._most, self.size = most_bytes, 0
+        self._entries: OrderedDict[Hashable, tuple[V, int, Hashable]] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def get(self, key: Hashable) -> V | None:
+        with self._lock:
+            found = self._entries.get(key)
+            if found is None:
+                return None
+            self._entries.move_to_end(found[2])  # the stored key compares by identity, which is quicker
+            return found[0]
+
+    def drop(self, key: Hashable) -> None:
+        with self._lock:
+            if old := self._entries.pop(key, None):
+                self.size -= old[1]
+
+    def put(self, key: Hashable, value: V, size: int) -> None:
+        size += _OVERHEAD
+        if size > self._most:
+            return
+        with self._lock:
+            if old := self._entries.pop(key, None):
+                self.size -= old[1]
+            self._entries[key] = value, size, key
+            self.size += size
+            while self.size > self._most:
+                self.size -= self._entries.popitem(last=False)[1][1]

@@ -1,0 +1,108 @@
+"""What a conversation has held so far, as the steps that the rules saw."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from toolwash_rules.context import Context
+from toolwash_rules.result import Finding, Hidden, Result, Tool
+from toolwash_rules.roles import Arguments
+from toolwash_rules.secrets.known import Secret
+
+from ..apis.api import Call, Speaker
+from ..apis.declared import Declared
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Said:
+    speaker: Speaker
+    raw: str
+    cleaned: Result
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Called:
+    call: Call
+    """As the model sees it."""
+    fields: Arguments
+    tool: Tool
+    cleaned: Result
+    returned: frozenset[str] = frozenset()
+    """The placeholders that took the place of values which the conversation already knew."""
+    refusal: str = ""
+    """Why toolwash defused it, if it did."""
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Answered:
+    called: Called | None
+    raw: Result
+    cleaned: Result
+
+
+Step = Said | Called | Answered
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Entry:
+    """One message, cleaned. It holds for any request in which the same entries stand before it."""
+
+    cleaned: bytes | None = None
+    """None if it is unchanged."""
+    steps: tuple[Step, ...] = ()
+    learned: tuple[Secret, ...] = ()
+    digest: bytes = b""
+    folder: str = ""
+    declared: tuple[Declared, ...] = ()
+    media_followed: bool | None = None
+    """What a look at the next message found, if a rule needed one."""
+    size: int = 0
+    token: object = field(default_factory=object)
+    """Stands for this entry in the cache keys of the next, without keeping it alive."""
+
+    @cached_property
+    def findings(self) -> tuple[Finding, ...]:
+        return tuple(finding for step in self.steps for finding in step.cleaned.findings)
+
+
+@dataclass(slots=True, repr=False)
+class History:
+    context: Context
+    entries: list[Entry] = field(default_factory=list)
+    calls: dict[str, Called] = field(default_factory=dict)
+    unnamed: list[Called] = field(default_factory=list)
+    """The model's latest calls without ids, which results answer in order."""
+    hidden: dict[str, Hidden] = field(default_factory=dict)
+    """By placeholder, in the order of first appearance."""
+    declared: dict[str, Declared] = field(default_factory=dict)
+    folder: str = ""
+
+    @property
+    def steps(self) -> list[Step]:
+        return [step for entry in self.entries for step in entry.steps]
+
+    def replay(self, entry: Entry) -> None:
+        if entry.learned:
+            self.context.known.replay(entry.learned, entry.digest)
+        for step in entry.steps:
+            self.note(step)
+        self.append(entry)
+
+    def append(self, entry: Entry) -> None:
+        self.entries.append(entry)
+        self.folder = entry.folder or self.folder
+        if entry.declared:
+            self.declared |= {tool.name: tool for tool in entry.declared}
+
+    def note(self, step: Step) -> None:
+        if isinstance(step, Called):
+            if step.call.id:
+                self.calls[step.call.id] = step
+            else:
+                self.unnamed.append(step)
+        elif isinstance(step, Answered) and self.unnamed:
+            self.unnamed = [called for called in self.unnamed if called is not step.called]
+        for hidden in step.cleaned.hidden:
+            self.hidden.setdefault(hidden.placeholder, hidden)
+
+    def call_of(self, call_id: str, name: str) -> Called | None:
+        return self.calls.get(call_id) or next((found for found in self.unnamed if name in ("", found.call.name)), None)

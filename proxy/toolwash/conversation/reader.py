@@ -1,0 +1,119 @@
+"""Applies the rules to each piece of one message, and notes it in the history."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cache
+
+import regex
+
+from toolwash_rules import agents, pipeline
+from toolwash_rules.context import Rule
+from toolwash_rules.empty import points_at_image
+from toolwash_rules.notices import notice
+from toolwash_rules.result import Result, Tool
+from toolwash_rules.roles import Arguments, Roles
+from toolwash_rules.secrets.known import Secret
+
+from ..apis.api import Call, Speaker
+from ..apis.declared import Declared
+from .cache import Cache
+from .history import Answered, Called, History, Said, Step
+from .resent import undefused, unrestored
+
+Scanned = tuple[Result, tuple[Secret, ...], bytes]
+"""A cleaned text, the secrets that it made known, and the digest of all that are known after it."""
+
+
+@cache
+def _folder_pattern() -> regex.Pattern[str]:
+    return regex.compile(f"(?|{agents.patterns('folders')[3:]}")
+
+
+def fields_of(call: Call) -> Arguments:
+    try:
+        value = json.loads(call.arguments, strict=False) if call.form != "text" else None
+    except (ValueError, RecursionError):
+        value = None
+    return value if isinstance(value, dict) else call.arguments
+
+
+@dataclass(slots=True)
+class Reader:
+    history: History
+    roles: Roles
+    restore_into: frozenset[str]
+    scanned: Cache[Scanned]
+    media_follows: Callable[[], bool]
+    steps: list[Step] = field(default_factory=list)
+    fresh: list[Step] = field(default_factory=list)
+    """The steps whose text no earlier request had."""
+    changed: bool = False
+    folder: str = ""
+    declared: tuple[Declared, ...] = ()
+    media_followed: bool | None = None
+    _is_fresh: bool = False
+
+    def prose(self, text: str, speaker: Speaker) -> str:
+        if speaker in ("system", "user") and (stated := _folder_pattern().search(text)):
+            self.folder = stated[1].strip()
+        cleaned = self._apply(pipeline.clean_prose, Result((text,)))
+        self._note(Said(speaker, text, cleaned), cleaned.text != text)
+        return cleaned.text
+
+    def call(self, call: Call) -> str:
+        arguments, refusal = undefused(call.arguments)
+        profile, returned = self.roles.profile(call.name), frozenset[str]()
+        is_script = bool(profile and profile.is_script)
+        if is_script or call.name in self.restore_into or self.roles.role(call.name) in ("edit", "read"):
+            arguments, returned = unrestored(
+                replace(call, arguments=arguments), self.history.hidden.values(), is_script
+            )
+        cleaned = self._apply(pipeline.clean_prose, Result((arguments,), Tool(call.name)))
+        if call.form != "text" and any(finding.rule == "withheld" for finding in cleaned.findings):
+            cleaned = replace(cleaned, parts=(json.dumps({"toolwash": cleaned.text}),))
+        seen = replace(call, arguments=cleaned.text)
+        fields = fields_of(seen)
+        tool = self.roles.tool(call.name, fields, self.history.folder)
+        self._note(Called(seen, fields, tool, cleaned, returned, refusal), seen != call)
+        return seen.arguments
+
+    def result(self, result: Result, call_id: str, name: str) -> Result:
+        called = self.history.call_of(call_id, name)
+        raw = replace(result, tool=called.tool if called else self.roles.tool(name, {}))
+        if called and called.refusal:
+            # The tool only said that it did not understand the arguments. The model needs to know why.
+            text = notice(f"this call was not run: {called.refusal}")
+            raw = Result((*[""] * (len(raw.parts) - 1), text), Tool(called.tool.name), is_error=True)
+        elif points_at_image(raw):
+            self.media_followed = self.media_follows()
+            raw = replace(raw, media_follows=self.media_followed)
+        cleaned = self._apply(pipeline.clean, raw)
+        self._note(Answered(called, raw, cleaned), (cleaned.parts, cleaned.is_error) != (result.parts, result.is_error))
+        return cleaned
+
+    def _apply(self, rule: Rule, raw: Result) -> Result:
+        """A text is scanned once for each set of known secrets, whichever message it stands in."""
+        known = self.history.context.known
+        key, before = (rule, known.digest, raw), len(known.log)
+        found = self.scanned.get(key)
+        self._is_fresh = found is None
+        if found:
+            known.replay(found[1], found[2])
+            return found[0]
+        cleaned = rule(raw, self.history.context)
+        self.scanned.put(key, (cleaned, tuple(known.log[before:]), known.digest), weight(raw, cleaned))
+        return cleaned
+
+    def _note(self, step: Step, changed: bool) -> None:
+        self.history.note(step)
+        self.steps.append(step)
+        self.changed |= changed
+        if self._is_fresh:
+            self.fresh.append(step)
+
+
+def weight(raw: Result, cleaned: Result) -> int:
+    """About how many bytes the two take."""
+    texts = {id(text): text for text in (*raw.parts, *cleaned.parts, *(kept.text for kept in cleaned.kept))}
+    return sum(text.__sizeof__() for text in texts.values()) + 800 * len(cleaned.hidden)

@@ -1,0 +1,76 @@
+"""A call that Restore or Defuse changed comes back with the next request. The model must see what it wrote."""
+
+import json
+import re
+from collections.abc import Iterable
+
+import msgspec
+
+from toolwash_rules import jsontext, scripts
+from toolwash_rules.notices import PLACEHOLDER
+from toolwash_rules.result import Hidden
+from toolwash_rules.secrets.values import is_distinctive
+
+from ..apis.api import Call
+
+REFUSED = "toolwash_refused"
+
+
+class _Defused(msgspec.Struct):
+    toolwash_refused: str
+    call: msgspec.Raw
+
+
+def defused(call: Call, reason: str) -> str:
+    """Arguments that the tool will reject. Saved conversations hold this form, so it must stay readable."""
+    is_object = call.form == "json" and call.arguments.lstrip().startswith("{") and jsontext.is_json(call.arguments)
+    return (
+        f'{{"{REFUSED}": {json.dumps(reason)}, "call": {call.arguments if is_object else json.dumps(call.arguments)}}}'
+    )
+
+
+def undefused(arguments: str) -> tuple[str, str]:
+    """The arguments as the model wrote them, and the reason if they were defused."""
+    if REFUSED not in arguments:
+        return arguments, ""
+    try:
+        wrapped = msgspec.json.decode(arguments, type=_Defused)
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        return arguments, ""
+    original = str(wrapped.call, "utf-8")
+    return json.loads(original) if original.startswith('"') else original, wrapped.toolwash_refused
+
+
+def as_written(hidden: Hidden) -> str:
+    """A number's placeholder stands in quotes, which keep JSON valid and are no part of the file."""
+    return f'"{hidden.placeholder}"' if hidden.placeholder.startswith("[REDACTED:number:") else hidden.placeholder
+
+
+def unrestored(call: Call, known: Iterable[Hidden], is_script: bool) -> tuple[str, frozenset[str]]:
+    """The arguments with placeholders in place of the values, and those placeholders."""
+    used: set[str] = set()
+
+    def in_text(text: str, _key: str = "") -> str:
+        marks = {
+            spelled: hidden
+            for hidden in known
+            for spelled in (scripts.spellings(hidden.value) if is_script else (hidden.value,))
+            if spelled in text
+        }
+        if not marks:
+            return text
+
+        def mark(found: re.Match[str]) -> str:
+            if hidden := marks.get(found[0]):
+                used.add(hidden.placeholder)
+            return as_written(hidden) if hidden else found[0]
+
+        return re.sub("|".join([PLACEHOLDER.pattern, *map(_pattern, sorted(marks, key=len, reverse=True))]), mark, text)
+
+    is_json = call.form != "text" and jsontext.is_json(call.arguments)
+    return jsontext.map_strings(call.arguments, in_text) if is_json else in_text(call.arguments), frozenset(used)
+
+
+def _pattern(value: str) -> str:
+    """A value that could be a word is only taken where it is one by itself. In a script, `\\n` may stand before it."""
+    return re.escape(value) if is_distinctive(value) else rf"(?:(?<![A-Za-z0-9_])|(?<=\\n)){re.escape(value)}(?!\w)"

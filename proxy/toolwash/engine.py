@@ -1,0 +1,42 @@
+"""The rules, the caches and the journal that one set of settings gives."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from toolwash_rules.key import Key
+from toolwash_rules.rulebook import Choices, Rulebook
+
+from .apis.api import Api
+from .config import Settings, always_hidden
+from .conversation import Cleaned, Cleaner
+from .conversation.history import Entry
+from .home import cache_folder
+from .journal import Journal
+
+
+def load_rules(settings: Settings, key: Key) -> Rulebook:
+    secrets = settings.secrets
+    choices = Choices(
+        packs=[*map(Path, secrets.packs)],
+        gitleaks=[*map(Path, secrets.gitleaks)],
+        plugins=[*map(Path, secrets.plugins)],
+        allow=frozenset(secrets.allow),
+        allow_patterns=secrets.allow_patterns,
+        always=always_hidden(secrets),
+        result_limit=settings.limits.result,
+        read_limit=settings.limits.read,
+    )
+    return Rulebook(key, choices, cache_folder())
+
+
+class Engine:
+    def __init__(self, settings: Settings, key: Key, folder: Path | None = None) -> None:
+        """`folder` is where the journal is, if not in the user's own."""
+        self.settings, self.journal = settings, Journal(settings.journal, folder)
+        self.cleaner = Cleaner(load_rules(settings, key), settings)
+
+    def clean(self, body: bytes, api: Api, earlier: Iterable[Entry] = ()) -> Cleaned:
+        """What the notices refer to is in the journal before the model can ask for it."""
+        cleaned = self.cleaner.clean(body, api, earlier)
+        self.journal.keep(kept for step in cleaned.fresh for kept in step.cleaned.kept)
+        return cleaned

@@ -1,0 +1,54 @@
+"""The user's own folder, and the key in it."""
+
+import os
+import secrets
+import tempfile
+from pathlib import Path
+
+import platformdirs
+
+from toolwash_rules.faults import SetupError
+from toolwash_rules.key import Key
+from toolwash_rules.userfiles import read_text
+
+_KEY_FORMAT = "twk1_"
+
+
+def home() -> Path:
+    chosen = os.environ.get("TOOLWASH_HOME")
+    return Path(chosen).expanduser().absolute() if chosen else platformdirs.user_data_path("toolwash", appauthor=False)
+
+
+def cache_folder() -> Path:
+    """Holds compiled rules, and nothing of the user's."""
+    return platformdirs.user_cache_path("toolwash", appauthor=False)
+
+
+def load_key() -> Key:
+    if given := os.environ.get("TOOLWASH_KEY", "").strip():
+        return Key(given)
+    path = home() / "key"
+    try:
+        if not path.exists():
+            _make_key(path)
+    except OSError as error:
+        raise SetupError(
+            f"Cannot make a key in {path.parent} ({error.strerror}); "
+            "set TOOLWASH_HOME to a folder that you can write to, or set TOOLWASH_KEY."
+        ) from None
+    if not (text := read_text(path, "key file").strip()):
+        raise SetupError(f"The key file {path} is empty; put the key back, or delete the file to get a new one.")
+    return Key(text)
+
+
+def _make_key(path: Path) -> None:
+    """The file appears whole or not at all, and of two first starts both get the key of the one that won."""
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with tempfile.NamedTemporaryFile("w", dir=path.parent, prefix=".key-") as draft:
+        draft.write(f"{_KEY_FORMAT}{secrets.token_hex(24)}\n")
+        draft.flush()
+        os.fsync(draft.fileno())
+        try:
+            os.link(draft.name, path)
+        except FileExistsError:
+            return

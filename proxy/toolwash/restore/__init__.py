@@ -1,0 +1,136 @@
+"""The way back. A value returns only to where it belongs; a call that would lose data is defused."""
+
+import re
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import msgspec
+
+from toolwash_rules.agents import ToolProfile
+from toolwash_rules.notices import PLACEHOLDER
+from toolwash_rules.result import Hidden
+from toolwash_rules.roles import Roles
+
+from ..apis.api import Call
+from ..conversation.history import History
+from ..conversation.reader import fields_of
+from ..conversation.resent import defused
+from . import reasons
+from .ledger import MARK, Ledger
+from .pieces import Piece, overwritten, rewritten
+
+_QUOTED_NUMBER = re.compile(r'\\?"(\[REDACTED:number:\w+\])\\?"')
+_PLAIN_IN_SHELL = re.compile(r"[A-Za-z0-9_@%+=:,./-]+")
+
+
+class CannotDefuse(Exception):
+    """The call must not run, and its tool would run it whatever its arguments. The reply ends in an API error."""
+
+
+class _Refused(Exception):
+    """Its text is the reason, for the model."""
+
+
+@dataclass(repr=False)
+class Restorer:
+    """Judges the calls of one reply, in order."""
+
+    history: History
+    roles: Roles
+    restore_into: frozenset[str] = frozenset()
+    restored: int = 0
+    refusals: list[str] = field(default_factory=list)
+    """The names of the tools whose calls were defused."""
+    verdicts: dict[Call, str] = field(default_factory=dict)
+    """Events that repeat a call must agree."""
+
+    def __call__(self, call: Call) -> str:
+        if call not in self.verdicts:
+            restored = self.restored
+            try:
+                self.verdicts[call] = self._judged(call)
+            except _Refused as refusal:
+                self.restored = restored
+                self.verdicts[call] = self._defused(call, str(refusal))
+        return self.verdicts[call]
+
+    @cached_property
+    def _ledger(self) -> Ledger:
+        return Ledger(self.history.steps)
+
+    @cached_property
+    def _paging_notes(self) -> set[str]:
+        return set(self._ledger.paging_notes())
+
+    def _judged(self, call: Call) -> str:
+        role = self.roles.role(call.name)
+        profile = msgspec.structs.replace(self.roles.profile(call.name) or ToolProfile(), role=role)
+        if self.refusals and role in ("edit", "shell"):
+            raise _Refused(reasons.AFTER_REFUSAL)
+        fields = fields_of(call)
+        tool = self.roles.tool(call.name, fields, self.history.folder)
+        is_chosen, only_prints = call.name in self.restore_into, tool.role == "read"
+        arguments = rewritten(call, fields, tool, profile, lambda piece: self._piece(piece, is_chosen, only_prints))
+        for path in overwritten(call, fields, tool):
+            if path in self._ledger.trimmed:
+                raise _Refused(reasons.after_trim(path))
+        return arguments
+
+    def _piece(self, piece: Piece, is_chosen: bool, only_prints: bool) -> str:
+        text = piece.text
+        writes = piece.purpose == "write" or (piece.purpose == "command" and ">" in text and not only_prints)
+        if (
+            (writes or piece.purpose == "elsewhere")
+            and re.search(r"\d", text)
+            and any(note in text for note in self._paging_notes)
+        ):
+            raise _Refused(reasons.PAGING)
+        if "REDACTED:" not in text and "[toolwash: " not in text:
+            return text
+        pattern = f"{_QUOTED_NUMBER.pattern}|{MARK.pattern}"
+        return re.sub(
+            pattern, lambda found: self._mark(found[0], found[1] or found[0], piece, is_chosen, only_prints), text
+        )
+
+    def _mark(self, spelled: str, mark: str, piece: Piece, is_chosen: bool, only_prints: bool) -> str:
+        hidden = self.history.hidden.get(mark)
+        is_edit = piece.purpose in ("match", "write")
+        if is_edit and self._ledger.really_holds(piece.path, mark):
+            return spelled
+        if hidden and self._belongs(hidden, piece, is_chosen) and (value := piece.escape(hidden.value)) is not None:
+            self.restored += 1
+            return value
+        if piece.purpose in ("remark", "search"):
+            return spelled
+        if mark.startswith("[toolwash: "):
+            if only_prints:
+                return spelled
+            raise _Refused(reasons.NOTICE)
+        if not hidden:
+            raise _Refused(reasons.unknown(mark, is_well_formed=bool(PLACEHOLDER.fullmatch(mark))))
+        raise _Refused(reasons.misplaced(mark, piece, sorted(self._ledger.sources.get(mark, ()))))
+
+    def _belongs(self, hidden: Hidden, piece: Piece, is_chosen: bool) -> bool:
+        if piece.purpose in ("match", "search"):
+            return True
+        if is_chosen:
+            return piece.purpose != "command" or bool(_PLAIN_IN_SHELL.fullmatch(hidden.value))
+        mark, ledger = hidden.placeholder, self._ledger
+        return piece.purpose == "write" and (mark in ledger.spoken or piece.path in ledger.sources.get(mark, ()))
+
+    def _defused(self, call: Call, reason: str) -> str:
+        self.refusals.append(call.name)
+        declared = self.history.declared.get(call.name)
+        runs_anyway = (
+            call.form == "typed"
+            or (call.form == "text" and self.roles.profile(call.name) is None)
+            or (
+                call.form == "json"
+                and declared is not None
+                and declared.required is not None
+                and set(declared.required) <= {"call"}
+            )
+        )
+        if runs_anyway:
+            raise CannotDefuse(f"toolwash stopped a call to {call.name}: {reason}")
+        return defused(call, reason)

@@ -1,0 +1,100 @@
+"""What the conversation has shown of each file: which values came from it, and whether it was shown whole."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
+
+import regex
+
+from toolwash_rules import agents
+from toolwash_rules.lines import line_start
+from toolwash_rules.paths import resolve
+from toolwash_rules.roles import PATH_FIELDS, first_text
+from toolwash_rules.secrets.sources import Sources
+
+from ..conversation.history import Answered, Called, Said, Step
+
+# Looser than the real thing, so that a mistyped or shortened one is seen too.
+MARK = re.compile(
+    r"\[REDACTED:[\w-]{0,40}:\w{1,20}\]?|REDACTED:[\w-]{1,40}:[0-9a-f]{10}\]?|\[toolwash: [^\]\n]{0,600}\]?"
+)
+_PART_FIELDS = frozenset(["offset", "limit", "start_line", "end_line", "view_range", "start", "end", "lines"])
+# A tool that is in no profile also says, in words of its own, that it shows a file in part.
+_OWN_NOTE = re.compile(
+    r"(?=.*\d)(?=.*(?i:\blines?\b))(?=.*(?i:show|more|truncat|omit|remain|offset| of ))(?:[(\[<]|\.\.\.|…|---).{8,300}"
+)
+
+
+@cache
+def paging() -> regex.Pattern[str]:
+    return regex.compile(agents.patterns("paging"))
+
+
+class Ledger:
+    def __init__(self, steps: Iterable[Step]) -> None:
+        self.sources: dict[str, set[str]] = defaultdict(set)
+        """By placeholder, the files that held its value."""
+        self.spoken: set[str] = set()
+        """The placeholders whose values first came in the user's words or the model's own."""
+        self.trimmed: set[str] = set()
+        self._reads: list[Answered] = []
+        self._answers: list[Answered] = []
+        seen: set[str] = set()
+        for step in steps:
+            marks = {hidden.placeholder for hidden in step.cleaned.hidden}
+            if isinstance(step, Answered):
+                self._note_answer(step)
+            elif isinstance(step, Called) or (isinstance(step, Said) and step.speaker in ("user", "model")):
+                self.spoken |= marks - seen
+            seen |= marks
+
+    def _note_answer(self, step: Answered) -> None:
+        self._answers.append(step)
+        tool, called = step.raw.tool, step.called
+        if not called or step.cleaned.is_error:
+            return
+        if tool.role == "read":
+            self._reads.append(step)
+            for hidden in step.cleaned.hidden:
+                # A search that finds nothing repeats what it was asked for.
+                if hidden.source and not (
+                    tool.searches and hidden.placeholder in called.call.arguments and not _is_hit(step)
+                ):
+                    self.sources[hidden.placeholder].add(hidden.source)
+        if tool.role in ("read", "fetch", "other") and not (tool.searches or tool.runs_code):
+            fields = called.fields if isinstance(called.fields, Mapping) else {}
+            paths = tool.paths or [resolve(path, tool.folder) for path in [first_text(fields, PATH_FIELDS)] if path]
+            if any(finding.rule in ("oversize", "withheld") for finding in step.cleaned.findings):
+                self.trimmed.update(paths)
+            elif tool.role == "read" and _PART_FIELDS.isdisjoint(fields) and _prints_whole(step):
+                self.trimmed.difference_update(paths)
+
+    def really_holds(self, path: str, text: str) -> bool:
+        """Whether a read showed this text in the file, before toolwash changed anything."""
+        for step in self._reads:
+            raw = step.raw.text
+            if text in raw and step.called and text not in step.called.call.arguments:
+                sources = Sources(raw, step.raw.tool)
+                if any(sources.at(found.start()) == path for found in re.finditer(re.escape(text), raw)):
+                    return True
+        return False
+
+    def paging_notes(self) -> Iterator[str]:
+        """What agents have added to say that they show something in part. A file's own text has a prefix or quotes."""
+        for step in self._answers:
+            for raw in step.raw.parts:
+                for found in paging().finditer(raw):
+                    if not re.search(r"^\s*\d+[\t:→]|[\"'`#]", raw[line_start(raw, found.start(), 60) : found.start()]):
+                        yield found[0]
+                if step.raw.tool.role in ("read", "fetch"):
+                    edges = (raw[:400].lstrip().partition("\n")[0], raw[-400:].rstrip().rpartition("\n")[2])
+                    yield from (line.strip() for line in edges if _OWN_NOTE.fullmatch(line.strip()))
+
+
+def _is_hit(step: Answered) -> bool:
+    return not re.search(r"(?i)no (?:matches|results|files)|not found", step.raw.text[:200])
+
+
+def _prints_whole(step: Answered) -> bool:
+    return not step.raw.tool.is_shell or bool(re.fullmatch(r"cat [^|;&]*", step.raw.tool.subject))

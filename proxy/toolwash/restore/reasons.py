@@ -1,0 +1,48 @@
+"""Why a call was defused, and what the model can do instead. These end up in a notice."""
+
+import re
+from collections.abc import Sequence
+
+from .pieces import Piece
+
+AFTER_REFUSAL = "an earlier call in the same reply was stopped, and this one may depend on it. Mend that one first."
+NOTICE = (
+    "it holds a notice from toolwash, which is no part of the real content. Leave the notice out. If it marks a cut, "
+    "read the missing part or make a targeted edit."
+)
+PAGING = (
+    "it holds the note that a file was shown in part, so the rest of that file would be lost. Read the rest first, "
+    "or make a targeted edit."
+)
+
+
+def _shown(text: str) -> str:
+    """Fit for a notice."""
+    return re.sub(r'[\[\]"\\\n]', "", text)[-120:]
+
+
+def _named(mark: str) -> str:
+    """Not itself shaped like a placeholder, nor like a secret beside its name."""
+    return f"the REDACTED mark that ends in {_shown(mark.rpartition(':')[2])}"
+
+
+def after_trim(path: str) -> str:
+    return f"you saw {_shown(path)} only in part, so writing it whole would lose the rest. Make targeted edits instead."
+
+
+def unknown(mark: str, is_well_formed: bool) -> str:
+    problem = "stands for no secret that this conversation has read" if is_well_formed else "is cut short or mistyped"
+    way_on = "Read the file again and copy the mark exactly, or use the variable."
+    return f"{_named(mark)} {problem}. {way_on}"
+
+
+def misplaced(mark: str, piece: Piece, sources: Sequence[str]) -> str:
+    start = f"{_named(mark)} stands for a secret, and would have been used as plain text."
+    if not sources:
+        again = f"If {_shown(piece.path)} holds it, read that file again first. " if piece.purpose == "write" else ""
+        return f"{start} {again}Use the variable that holds it, or a command that copies it without spelling it out."
+    source = _shown(sources[0])
+    return (
+        f"{start} It works only in an edit of {source}, where it was read. Use the variable that holds it, or keep "
+        f"it in {source} (put it back if you removed it) and copy it by a command that does not spell it out."
+    )

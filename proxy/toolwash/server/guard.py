@@ -1,0 +1,39 @@
+"""Who may use the proxy."""
+
+from urllib.parse import urlsplit
+
+from mitmproxy import http
+
+from ..apis.wire import RequestError
+from ..config import Settings
+from .listener import is_loopback
+
+
+def admit(request: http.Request, settings: Settings, on_loopback: bool) -> None:
+    """Raises RequestError for a request that a web page made, or whose framing two servers could read differently."""
+    headers = request.headers
+    if request.data.authority or not request.path.startswith("/") or request.method == "CONNECT":
+        raise RequestError("This is no forward proxy; give the agent this address as its base URL.", 403)
+    if (
+        "transfer-encoding" in headers
+        and ("content-length" in headers or headers["transfer-encoding"].lower() != "chunked")
+    ) or not (headers.get("content-length", "0").isdecimal()):
+        raise RequestError("The request must have one Content-Length, or be chunked, and not both.")
+    if any(b"\n" in value or b"\r" in value or name != name.strip() for name, value in headers.fields):
+        raise RequestError("A header is folded or padded; send each on one line.")
+    host = headers.get("host", "localhost")
+    name = host if host.endswith("]") else host.rpartition(":")[0] or host
+    # A page can point a name of its own at 127.0.0.1.
+    if on_loopback and not is_loopback(name) and name.lower() not in settings.allowed_hosts:
+        raise RequestError(
+            "This Host is not allowed; use 127.0.0.1, or add the name to allowed_hosts in the settings.", 403
+        )
+    origin = headers.get("origin", "")
+    is_foreign = origin == "null" or (origin.startswith("http") and urlsplit(origin).netloc != host)
+    is_link = (
+        headers.get("sec-fetch-dest") == "document"
+        and request.method == "GET"
+        and request.path.startswith("/_toolwash/")
+    )
+    if is_foreign or (headers.get("sec-fetch-site") in ("cross-site", "same-site") and not is_link):
+        raise RequestError("A web page may not use this proxy.", 403)

@@ -1,0 +1,60 @@
+"""Conversations whose history lives on the server. Their requests hold only what is new, so the rest is kept here."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from mitmproxy import http
+
+from ..apis import wire
+from ..apis.api import Api
+from ..conversation.cache import Cache
+from ..conversation.history import Entry
+
+_CREDENTIALS = ("authorization", "x-api-key", "api-key", "x-goog-api-key", "chatgpt-account-id", "x-toolwash-token")
+
+
+def client_of(request: http.Request, address: str) -> bytes:
+    """Stands for the client, so that an id which it guessed opens nothing of another's."""
+    credentials = [request.headers.get(name, "") for name in _CREDENTIALS] + [request.query.get("key", "")]
+    return hashlib.sha256(repr(credentials if any(credentials) else address).encode()).digest()
+
+
+@dataclass(frozen=True, slots=True)
+class Thread:
+    """How a request is tied to held history."""
+
+    client: bytes
+    continued: str = ""
+    """The id that it continues."""
+    is_stored: bool = False
+
+
+def thread_of(client: bytes, api: Api, body: bytes, is_socket: bool) -> Thread:
+    if not api.continues:
+        return Thread(client)
+    fields = wire.fields(body)
+    values = {name: wire.loads(body[slice(*fields[name])]) for name in (*api.continues, "store") if name in fields}
+    ids = (wire.inner(value).get("id", value) for name, value in values.items() if name != "store")
+    continued = next((value for value in ids if isinstance(value, str) and value), "")
+    return Thread(client, continued, is_socket or bool(continued) or values.get("store") is not False)
+
+
+class Held:
+    """In memory only, and bounded. A conversation keeps its two latest states, so that a turn can be tried again."""
+
+    def __init__(self, most_bytes: int) -> None:
+        self._states: Cache[tuple[tuple[Entry, ...], str]] = Cache(most_bytes)
+
+    def earlier(self, thread: Thread) -> Sequence[Entry]:
+        state = self._states.get((thread.client, thread.continued)) if thread.continued else None
+        return state[0] if state else ()
+
+    def keep(self, thread: Thread, reply_id: str, entries: tuple[Entry, ...]) -> None:
+        size = sum(entry.size + 500 for entry in entries)
+        if before := self._states.get((thread.client, thread.continued)):
+            self._states.drop((thread.client, before[1]))
+        # A conversation's id, unlike a reply's, stays the same and always means the latest state.
+        is_conversation = thread.continued.startswith("conv")
+        key = thread.continued if is_conversation else reply_id
+        self._states.put((thread.client, key), (entries, "" if is_conversation else thread.continued), size)

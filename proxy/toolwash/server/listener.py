@@ -1,0 +1,117 @@
+"""The listening socket, and mitmproxy's handler for each connection to it."""
+
+import asyncio
+import errno
+import ipaddress
+import logging
+import os
+import socket
+from collections.abc import Callable, Coroutine
+from typing import Any
+
+from mitmproxy.addonmanager import Loader
+from mitmproxy.addons.proxyserver import Proxyserver
+from mitmproxy.addons.tlsconfig import TlsConfig
+from mitmproxy.master import Master
+from mitmproxy.options import Options
+from mitmproxy.proxy import commands, mode_specs
+from mitmproxy.proxy.server import LiveConnectionHandler
+
+from toolwash_rules.faults import SetupError
+
+from .link import Link, Streams
+
+log = logging.getLogger("toolwash")
+Serve = Callable[[Link], Coroutine[Any, Any, None]]
+
+
+def bind(host: str, port: int) -> socket.socket:
+    try:
+        family, _, _, _, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM, flags=socket.AI_PASSIVE)[0]
+        # asyncio sets TCP_NODELAY only where the protocol is named. Without it, each request stalls for 40 ms.
+        listening = socket.socket(family, socket.SOCK_STREAM, socket.IPPROTO_TCP)
+        listening.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        listening.bind(address)
+        listening.listen(2048)
+    except (OSError, UnicodeError) as error:
+        if getattr(error, "errno", None) == errno.EADDRINUSE:
+            raise SetupError(
+                f"Port {port} is in use; stop what listens there, or choose another with --port."
+            ) from None
+        cause = getattr(error, "strerror", None) or "it is no host name"
+        raise SetupError(f"Cannot listen on {host} port {port} ({cause}); choose another --host or --port.") from None
+    return listening
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host.strip("[]").removeprefix("::ffff:")).is_loopback
+    except ValueError:
+        return host.lower().rstrip(".") == "localhost"
+
+
+def url_of(listening: socket.socket) -> str:
+    host, port = listening.getsockname()[:2]
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+class Connection(LiveConnectionHandler):
+    def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, listener: "Listener") -> None:
+        super().__init__(reader, writer, listener.options, mode_specs.ProxyMode.parse("regular"))
+        self.listener = listener
+        self.layer = self.streams = Streams(self.layer.context, self, listener.serve)
+
+    async def handle_hook(self, hook: commands.StartHook) -> None:
+        if hook.name.startswith("tls_") and (handle := getattr(self.listener.tls, hook.name, None)):
+            handle(*hook.args())
+
+    def log(self, message: str, level: int = logging.INFO, exc_info: Any = None) -> None:
+        """mitmproxy's messages may quote a request, so none is shown."""
+        if level >= logging.ERROR:
+            log.error("A connection broke the HTTP layer, and was closed.")
+            self.hang_up()
+
+    def hang_up(self) -> None:
+        if (transport := self.transports.get(self.client)) and isinstance(transport.writer, asyncio.StreamWriter):
+            transport.writer.transport.abort()
+
+
+class Listener:
+    """Must be made inside a running event loop."""
+
+    def __init__(self, serve: Serve) -> None:
+        self.serve, self.options, self.tls = serve, Options(), TlsConfig()
+        self.connections: set[Connection] = set()
+        # The master is never run, and no addon is started: they only lend mitmproxy's layers their options.
+        handlers = logging.getLogger().handlers[:]
+        loader = Loader(Master(self.options))
+        Proxyserver().load(loader)
+        self.tls.load(loader)
+        logging.getLogger().handlers[:] = handlers
+        self.options.update(
+            server=False,
+            http2=False,
+            connection_strategy="lazy",
+            ssl_verify_upstream_trusted_ca=os.environ.get("SSL_CERT_FILE") or None,
+            ssl_verify_upstream_trusted_confdir=os.environ.get("SSL_CERT_DIR") or None,
+        )
+
+    async def start(self, listening: socket.socket) -> asyncio.Server:
+        return await asyncio.start_server(self._connected, sock=listening, backlog=2048, limit=2**18)
+
+    async def close(self) -> None:
+        """End every connection now."""
+        for connection in self.connections:
+            connection.hang_up()
+        while self.connections:
+            await asyncio.sleep(0.01)
+
+    async def _connected(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        self.connections.add(connection := Connection(reader, writer, self))
+        try:
+            await connection.handle_client()
+        finally:
+            self.connections.discard(connection)
+            for task in connection.streams.tasks:
+                task.cancel()
+            writer.close()

@@ -1,0 +1,51 @@
+"""What the proxy tells its observers: the console, and whatever else keeps count."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from ..apis.api import Api
+from ..conversation import Cleaned
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Sent:
+    """A request was cleaned, and goes upstream. `cleaned` holds raw text too: only its cleaned side may be shown."""
+
+    api: Api
+    path: str
+    """Without its query, which may hold a key."""
+    user_agent: str
+    cleaned: Cleaned
+    changed: bool
+    seconds: float
+
+
+@dataclass(frozen=True, slots=True)
+class Replied:
+    api: Api
+    user_agent: str
+    restored: int
+    defused: tuple[str, ...]
+    """The names of the tools."""
+
+
+@dataclass(frozen=True, slots=True)
+class Passed:
+    """A request that is of no known API went on as it came."""
+
+    method: str
+    path: str
+    has_body: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Failed:
+    """A request was refused, or its upstream failed."""
+
+    path: str
+    status: int
+    message: str
+
+
+Report = Sent | Replied | Passed | Failed
+Observer = Callable[[Report], None]

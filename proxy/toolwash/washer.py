@@ -1,0 +1,102 @@
+"""The Python interface: the proxy's cleaning, without the proxy."""
+
+import json
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar, overload
+
+from toolwash_rules import pipeline
+from toolwash_rules.faults import SetupError
+from toolwash_rules.key import Key
+from toolwash_rules.result import Finding, Result
+
+from . import apis
+from .apis.wire import RequestError
+from .config import load_settings
+from .engine import Engine
+from .home import load_key
+
+__all__ = ["Finding", "RequestError", "SetupError", "WashedRequest", "WashedText", "Washer"]
+
+Body = TypeVar("Body")
+
+
+@dataclass(frozen=True)
+class WashedText:
+    text: str
+    is_error: bool
+    findings: tuple[Finding, ...]
+
+    def __str__(self) -> str:
+        return self.text
+
+
+@dataclass(frozen=True)
+class WashedRequest(Generic[Body]):
+    body: Body
+    """Of the type that was given."""
+    findings: tuple[Finding, ...]
+
+
+class Washer:
+    """Cleans tool results and whole requests. Make one and share it: it is safe to use from several threads.
+
+    `config` is a settings file, and `key` the key behind placeholders' tags. Both default to the user's own, as for
+    the commands. A mistake in either raises SetupError.
+    """
+
+    def __init__(self, config: str | os.PathLike[str] | None = None, *, key: str | None = None) -> None:
+        self._engine = Engine(load_settings(config), Key(key) if key else load_key())
+
+    def wash_text(
+        self, text: str, tool: str = "", *, arguments: Mapping[str, Any] | None = None, is_error: bool = False
+    ) -> WashedText:
+        """Clean one result of the named tool. Its call's `arguments` tell, say, that a shell only printed a file."""
+        if not isinstance(text, str):
+            raise TypeError(f"wash_text takes a str, not {type(text).__name__}; decode or serialise the result first.")
+        cleaner = self._engine.cleaner
+        raw = Result((text,), cleaner.roles.tool(tool, arguments or {}), is_error)
+        cleaned = pipeline.clean(raw, cleaner.rulebook.context())
+        self._engine.journal.keep(cleaned.kept)
+        return WashedText(cleaned.text, cleaned.is_error, cleaned.findings)
+
+    @overload
+    def wash_request(self, body: bytes, api: str | None = None) -> WashedRequest[bytes]: ...
+    @overload
+    def wash_request(self, body: str, api: str | None = None) -> WashedRequest[str]: ...
+    @overload
+    def wash_request(self, body: Mapping[str, Any], api: str | None = None) -> WashedRequest[dict[str, Any]]: ...
+
+    def wash_request(self, body: bytes | str | Mapping[str, Any], api: str | None = None) -> WashedRequest[Any]:
+        """Clean a request's body. `api` is an API's name or the request's path; without it, the shape tells.
+
+        The body that was given is not changed. One that cannot be read raises RequestError.
+        """
+        data = _encoded(body)
+        if len(data) > self._engine.settings.limits.body_bytes:
+            raise RequestError("The request is too large; the setting limits.body_bytes raises the limit.", 413)
+        named = {known.name: known for known in apis.APIS}
+        found = (named.get(api) or apis.by_path(api)) if api else apis.by_shape(data)
+        if found is None:
+            raise RequestError(f"This is no request of a known API; give `api` as one of {', '.join(named)}.")
+        cleaned = self._engine.clean(data, found)
+        result = cleaned.body if isinstance(body, bytes) else cleaned.body.decode("utf-8", "replace")
+        return WashedRequest(json.loads(result) if isinstance(body, Mapping) else result, tuple(cleaned.findings))
+
+
+def _encoded(body: bytes | str | Mapping[str, Any]) -> bytes:
+    if isinstance(body, bytes):
+        return body
+    try:
+        text = body if isinstance(body, str) else json.dumps(dict(body), ensure_ascii=False, default=_plain)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise RequestError(f"The request cannot be written as JSON ({error}); give a dict, a str or bytes.") from None
+    return text.encode("utf-8", "backslashreplace")
+
+
+def _plain(value: object) -> object:
+    """The SDKs' own objects, which programs append to their messages as they come."""
+    if dump := getattr(value, "model_dump", None):
+        return dump(mode="json", by_alias=True, exclude_none=True)
+    raise TypeError(f"it holds a {type(value).__name__}")

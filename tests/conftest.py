@@ -1,0 +1,42 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from .support.proxies import Proxies
+from .support.rules import CACHE
+from .support.upstream import Upstream
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+os.environ["XDG_CACHE_HOME"] = str(CACHE.parent)
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """No test sees the user's own key, settings or journal, or goes through a proxy of the machine's."""
+    for name in list(os.environ):
+        if name.startswith("TOOLWASH_") or name.lower() in ("http_proxy", "https_proxy", "all_proxy"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("TOOLWASH_HOME", str(tmp_path / "home"))
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def upstream():
+    with Upstream() as running:
+        yield running
+
+
+@pytest.fixture
+def proxies(upstream):
+    with Proxies(upstream) as starter:
+        yield starter
+
+
+@pytest.fixture
+def proxy(proxies):
+    """A proxy with the default settings, in front of `upstream`."""
+    return proxies.start()
