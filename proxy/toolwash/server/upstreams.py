@@ -59,6 +59,11 @@ class Upstreams:
             return urlsplit(url)
         raise RequestError("Nothing tells which vendor this request is for; start toolwash with --upstream URL.", 404)
 
+    def head(
+        self, request: http.Request, api: Api | None, body: bytes, base: SplitResult | None = None
+    ) -> http.Request:
+        return outgoing(request, base or self.base(request, api), len(body))
+
     def corporate(self, scheme: str, host: str) -> Corporate | None:
         url = self._proxies.get(scheme) or self._proxies.get("all")
         if not url or is_loopback(host) or proxy_bypass_environment(host, self._proxies):
