@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Literal
 from urllib.parse import urlsplit
@@ -50,17 +51,41 @@ class JournalLimits(Struct, frozen=True, forbid_unknown_fields=True):
     max_bytes: _Positive = 256 * 2**20
 
 
+class Check(Struct, frozen=True, forbid_unknown_fields=True):
+    """A command that must succeed, or a file that must exist and perhaps hold a text."""
+
+    description: str = ""
+    command: str = ""
+    file: str = ""
+    contains: str = ""
+    seconds: Annotated[float, Meta(gt=0)] = 300
+
+    def __post_init__(self) -> None:
+        if bool(self.command.strip()) == bool(self.file) or (self.contains and not self.file):
+            raise ValueError("A check takes either `command`, or `file` with or without `contains`")
+
+
+class Gate(Struct, frozen=True, forbid_unknown_fields=True):
+    checks: tuple[Check, ...] = ()
+    rounds: Annotated[int, Meta(ge=1, le=20)] = 3
+    always: bool = False
+
+
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     version: Literal[1] = 1
     upstream: str = ""
     upstreams: dict[str, str] = {}
     strict: bool = False
+    paths: bool = False
+    report_only: bool = False
     allowed_hosts: tuple[str, ...] = ()
+    model_hosts: tuple[str, ...] = ()
     restore_into: tuple[str, ...] = ()
     roles: dict[str, Role] = {}
     limits: Limits = Limits()
     secrets: Secrets = Secrets()
     journal: JournalLimits = JournalLimits()
+    gate: Gate = Gate()
 
 
 def load_settings(path: str | os.PathLike[str] | None = None) -> Settings:
@@ -76,6 +101,17 @@ def load_settings(path: str | os.PathLike[str] | None = None) -> Settings:
         for name in ("packs", "gitleaks", "plugins", "env_files")
     }
     return msgspec.structs.replace(settings, secrets=msgspec.structs.replace(settings.secrets, **files))
+
+
+def with_options(settings: Settings, upstream: str = "", commands: Sequence[str] = ()) -> Settings:
+    """The settings with a command's `--upstream` and `--check` options."""
+    if upstream:
+        check_url(upstream)
+        settings = msgspec.structs.replace(settings, upstream=upstream, upstreams={})
+    if not all(command.strip() for command in commands):
+        raise SetupError('--check takes a command, such as --check "pytest -q".')
+    checks = (*settings.gate.checks, *(Check(command=command) for command in commands))
+    return msgspec.structs.replace(settings, gate=msgspec.structs.replace(settings.gate, checks=checks))
 
 
 def check_url(url: str) -> None:

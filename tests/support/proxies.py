@@ -97,12 +97,12 @@ class Proxies(contextlib.ExitStack):
         super().__init__()
         self._upstream = upstream
 
-    def start(self, **settings):
+    def start(self, forward=None, **settings):
         """In this process. `settings` are as in the settings file."""
         reports = []
         made = engine(**{"upstream": self._upstream.url} | settings)
         self.callback(made.journal.close)
-        return Client(self.enter_context(private_proxy(made, [reports.append])), reports)
+        return Client(self.enter_context(private_proxy(made, [reports.append], forward)), reports)
 
     def spawn(self, *arguments):
         """As `toolwash serve`, with its console in `log`."""

@@ -22,7 +22,8 @@ app = typer.Typer(
 )
 for name in ("demo", "run", "serve", "doctor", "clean", "audit", "scrub", "show", "stats"):
     if importlib.util.find_spec(f"{__name__}.{name}"):
-        app.command()(getattr(importlib.import_module(f"{__name__}.{name}"), name))
+        command = getattr(importlib.import_module(f"{__name__}.{name}"), name)
+        app.command(context_settings=getattr(command, "settings", None))(command)
 app.add_typer(rules.app, name="rules")
 
 

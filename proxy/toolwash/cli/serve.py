@@ -11,7 +11,7 @@ import typer
 
 from toolwash_rules.faults import SetupError
 
-from .terminal import ConfigOption, log_to_console
+from .terminal import CheckOption, ConfigOption, log_to_console
 
 if TYPE_CHECKING:
     from ..server.proxy import Proxy
@@ -26,20 +26,18 @@ def serve(
         str,
         typer.Option(metavar="URL", help="Where every request goes. Default: each API's vendor.", show_default=False),
     ] = "",
+    check: CheckOption = None,
+    forward: Annotated[bool, typer.Option("--forward", help="Also serve as HTTPS_PROXY, on loopback.")] = False,
     config: ConfigOption = None,
 ) -> None:
     """Run the proxy. Point an agent's base URL at it."""
-    import msgspec
-
-    from ..config import check_url, load_settings
+    from ..config import load_settings, with_options
     from ..engine import Engine
-    from ..home import load_key
+    from ..home import home, load_key
 
-    settings = load_settings(config)
-    if upstream:
-        check_url(upstream)
-        settings = msgspec.structs.replace(settings, upstream=upstream, upstreams={})
+    settings = with_options(load_settings(config), upstream, check or ())
     from ..server.console import Console
+    from ..server.forward import Forward
     from ..server.listener import bind, is_loopback, url_of
     from ..server.proxy import Proxy
 
@@ -49,8 +47,15 @@ def serve(
         raise SetupError(
             "Listening beyond loopback needs TOOLWASH_KEY, so that every replica gives the same placeholders."
         )
+    if forward and not on_loopback:
+        raise SetupError("--forward works on loopback only, so that the proxy is never an open relay.")
+    if settings.gate.checks and not on_loopback:
+        raise SetupError("Checks run commands on this machine, so only a proxy on loopback takes them.")
     log_to_console()
-    proxy = Proxy(Engine(settings, load_key()), [Console()], on_loopback)
+    forwarding = Forward(home() / "authority") if forward else None
+    proxy = Proxy(Engine(settings, load_key()), [Console()], on_loopback, forwarding)
+    if forwarding:
+        log.info("An agent that uses it as HTTPS_PROXY must trust %s.", forwarding.ca_file)
     if not on_loopback and sys.version_info < (3, 12):
         log.warning("On Python 3.11, mitmproxy lacks later security fixes; beyond loopback, use Python 3.12 or newer.")
     log.info(

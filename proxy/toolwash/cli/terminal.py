@@ -15,6 +15,10 @@ ConfigOption = Annotated[
     Path | None,
     typer.Option("--config", help="The settings file. Default: config.toml in TOOLWASH_HOME.", show_default=False),
 ]
+CheckOption = Annotated[
+    list[str] | None,
+    typer.Option("--check", metavar="CMD", help="A command that must succeed before the model may stop. Repeatable."),
+]
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]|\r(?!\n)")
 
 

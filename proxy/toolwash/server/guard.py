@@ -9,11 +9,13 @@ from ..config import Settings
 from .listener import is_loopback
 
 
-def admit(request: http.Request, settings: Settings, on_loopback: bool) -> None:
-    """Raises RequestError for a request that a web page made, or whose framing two servers could read differently."""
+def check_framing(request: http.Request) -> None:
+    """Raises RequestError for a request that names its own host, or that two servers could read differently."""
     headers = request.headers
     if request.data.authority or not request.path.startswith("/") or request.method == "CONNECT":
-        raise RequestError("This is no forward proxy; give the agent this address as its base URL.", 403)
+        raise RequestError(
+            "Give the agent this address as its base URL, or as HTTPS_PROXY after `serve --forward`.", 403
+        )
     if (
         "transfer-encoding" in headers
         and ("content-length" in headers or headers["transfer-encoding"].lower() != "chunked")
@@ -21,6 +23,11 @@ def admit(request: http.Request, settings: Settings, on_loopback: bool) -> None:
         raise RequestError("The request must have one Content-Length, or be chunked, and not both.")
     if any(b"\n" in value or b"\r" in value or name != name.strip() for name, value in headers.fields):
         raise RequestError("A header is folded or padded; send each on one line.")
+
+
+def admit(request: http.Request, settings: Settings, on_loopback: bool) -> None:
+    """Raises RequestError for a request that a web page made."""
+    headers = request.headers
     host = headers.get("host", "localhost")
     name = host if host.endswith("]") else host.rpartition(":")[0] or host
     # A page can point a name of its own at 127.0.0.1.

@@ -4,18 +4,18 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from mitmproxy import http
-
 from ..apis import wire
 from ..apis.api import Api
 from ..conversation.cache import Cache
 from ..conversation.history import Entry
+from .link import Link
 
 _CREDENTIALS = ("authorization", "x-api-key", "api-key", "x-goog-api-key", "chatgpt-account-id", "x-toolwash-token")
 
 
-def client_of(request: http.Request, address: str) -> bytes:
+def client_of(link: Link) -> bytes:
     """Stands for the client, so that an id which it guessed opens nothing of another's."""
+    request, address = link.request, link.context.client.peername[0]
     credentials = [request.headers.get(name, "") for name in _CREDENTIALS] + [request.query.get("key", "")]
     return hashlib.sha256(repr(credentials if any(credentials) else address).encode()).digest()
 

@@ -7,18 +7,20 @@ takes its place. Nothing reaches an upstream here but what `ask` is given, so a 
 import asyncio
 import contextlib
 from collections import deque
-from collections.abc import Callable, Coroutine, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING
 
 from mitmproxy import connection, http
-from mitmproxy.net.server_spec import ServerSpec
 from mitmproxy.proxy import commands, events, layer
 from mitmproxy.proxy.context import Context
 from mitmproxy.proxy.layers import http as layers
-from mitmproxy.proxy.server import ConnectionHandler
 
 from ..apis.wire import RequestError
+
+if TYPE_CHECKING:
+    from .listener import Connection
+    from .upstreams import Corporate
 
 _LONGEST_HEAD = 256 * 1024
 _SECONDS_AWAKE = 60
@@ -40,14 +42,24 @@ class Link:
     """Its head, as the client sent it."""
 
     def __init__(self, streams: "Streams", stream_id: int) -> None:
-        self.handler, self.context, self._id, self._streams = streams.handler, streams.context, stream_id, streams
+        self.handler, self.context, self._id = streams.handler, streams.context, stream_id
+        self.tunnel = streams.tunnel
         self.has_begun = False
         self._server: connection.Connection | None = None
-        self._is_asking = self._has_ended = False
+        self._is_asking = self._has_ended = self._is_handed_over = False
         self._from_client: deque[events.Event] = deque()
         self._from_server: deque[events.Event] = deque()
         self._arrived = {True: asyncio.Event(), False: asyncio.Event()}
         self._task: asyncio.Task[None] | None = None
+
+    @property
+    def path(self) -> str:
+        """Without its query, which may hold a key."""
+        return self.request.path.partition("?")[0]
+
+    @property
+    def user_agent(self) -> str:
+        return str(self.request.headers.get("user-agent", ""))
 
     def handle_event(self, event: events.Event) -> Iterator[commands.Command]:
         if isinstance(event, _Do):
@@ -55,8 +67,8 @@ class Link:
         elif isinstance(event, layers.RequestHeaders):
             self.request = event.request
             self._task = asyncio.create_task(self._run())
-            self._streams.tasks.add(self._task)
-            self._task.add_done_callback(self._streams.tasks.discard)
+            self.handler.tasks.add(self._task)
+            self._task.add_done_callback(self.handler.tasks.discard)
         elif isinstance(event, layers.RequestProtocolError):
             if self._task and not self._has_ended:
                 self._task.cancel()
@@ -67,11 +79,12 @@ class Link:
 
     async def _run(self) -> None:
         try:
-            await self._streams.serve(self)
+            await self.handler.listener.serve(self)
         finally:
             # A reply that did not end must not look as if it had, and an upstream that nobody reads must stop.
             closing = [self._server if self._is_asking else None, None if self._has_ended else self.context.client]
-            await self._do(layers.DropStream(self._id), *(commands.CloseConnection(one) for one in closing if one))
+            if not self._is_handed_over:
+                await self._do(layers.DropStream(self._id), *(commands.CloseConnection(one) for one in closing if one))
 
     async def _do(self, *wanted: commands.Command) -> None:
         await self.handler.server_event(_Do(self, wanted))
@@ -114,9 +127,12 @@ class Link:
             raise RequestError(f"The request's body stopped coming for {seconds:g} seconds.", 408) from None
         return b"".join(chunks)
 
-    async def ask(self, request: http.Request, body: bytes, via: ServerSpec | None, seconds: float) -> http.Response:
+    async def ask(
+        self, request: http.Request, body: bytes, corporate: "Corporate | None", seconds: float
+    ) -> http.Response:
         """Send a request upstream, and give its reply's head. It may be done again once that reply has been read."""
         self._from_server.clear()
+        via = self.handler.through(corporate)
         await self._do(layers.GetHttpConnection((request.host, request.port), request.scheme == "https", via))
         try:
             opened = await self._next(False, min(seconds, _SECONDS_AWAKE))
@@ -140,7 +156,7 @@ class Link:
         event = await self._next(False, seconds)
         if isinstance(event, layers.ResponseData):
             return event.data
-        self._is_asking = False
+        self._is_asking = self.has_begun and self.request.headers.get("upgrade", "").lower() == "websocket"
         if isinstance(event, layers.ResponseProtocolError):
             raise UpstreamError(_cause(event))
         return b""
@@ -148,7 +164,6 @@ class Link:
     async def write(self, data: bytes) -> None:
         """Send upstream on a connection that has been upgraded."""
         assert self._server
-        self._is_asking = True
         await self._do(layers.SendHttp(layers.RequestData(self._id, data), self._server))
 
     async def begin(self, response: http.Response, data: bytes = b"") -> None:
@@ -161,8 +176,14 @@ class Link:
             await self._to_client(layers.ResponseData(self._id, data))
 
     async def end(self, *, upgrades: bool = False) -> None:
-        self._has_ended = not upgrades
+        self._has_ended, self._is_asking = not upgrades, upgrades or self._is_asking
         await self._to_client(layers.ResponseEndOfMessage(self._id))
+
+    async def hand_over(self) -> bytes:
+        """End the reply to CONNECT, and leave the connection open. Gives what the client has sent ahead."""
+        await self.end()
+        self._is_handed_over = True
+        return b"".join(event.data for event in self._from_client if isinstance(event, layers.RequestData))
 
     async def respond(self, response: http.Response) -> None:
         await self.begin(response, b"" if self.request.method == "HEAD" else response.raw_content or b"")
@@ -182,12 +203,10 @@ def _cause(event: events.Event) -> str:
 class Streams(layers.HttpLayer):
     """The HTTP layer of one client's connection, with a Link for each request."""
 
-    def __init__(
-        self, context: Context, handler: ConnectionHandler, serve: Callable[[Link], Coroutine[Any, Any, None]]
-    ) -> None:
+    def __init__(self, context: Context, handler: "Connection", tunnel: str = "") -> None:
+        """`tunnel` is the host that the client asked for with CONNECT, if it did."""
         super().__init__(context, layers.HTTPMode.regular)
-        self.handler, self.serve = handler, serve
-        self.tasks: set[asyncio.Task[None]] = set()
+        self.handler, self.tunnel = handler, tunnel
 
     def make_stream(self, stream_id: int) -> layer.CommandGenerator[None]:
         self.streams[stream_id] = Link(self, stream_id)  # type: ignore[assignment]

@@ -4,22 +4,33 @@ import asyncio
 import errno
 import ipaddress
 import logging
-import os
 import socket
 from collections.abc import Callable, Coroutine
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from mitmproxy.addonmanager import Loader
 from mitmproxy.addons.proxyserver import Proxyserver
 from mitmproxy.addons.tlsconfig import TlsConfig
+from mitmproxy.certs import CertStore
+from mitmproxy.connection import Server
 from mitmproxy.master import Master
+from mitmproxy.net.http.url import hostport
+from mitmproxy.net.server_spec import ServerSpec
 from mitmproxy.options import Options
-from mitmproxy.proxy import commands, mode_specs
+from mitmproxy.proxy import commands, events, layers, mode_specs
+from mitmproxy.proxy.context import Context
+from mitmproxy.proxy.layer import Layer
+from mitmproxy.proxy.layers.http._upstream_proxy import HttpUpstreamProxy
 from mitmproxy.proxy.server import LiveConnectionHandler
+from mitmproxy.proxy.tunnel import LayerStack
 
 from toolwash_rules.faults import SetupError
 
 from .link import Link, Streams
+from .trust import authorities
+
+if TYPE_CHECKING:
+    from .upstreams import Corporate
 
 log = logging.getLogger("toolwash")
 Serve = Callable[[Link], Coroutine[Any, Any, None]]
@@ -59,11 +70,51 @@ class Connection(LiveConnectionHandler):
     def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, listener: "Listener") -> None:
         super().__init__(reader, writer, listener.options, mode_specs.ProxyMode.parse("regular"))
         self.listener = listener
-        self.layer = self.streams = Streams(self.layer.context, self, listener.serve)
+        self.tasks: set[asyncio.Task[None]] = set()
+        self._proxy_login = ""
+        self.layer = Streams(self.layer.context, self)
+
+    def through(self, corporate: "Corporate | None") -> ServerSpec | None:
+        """The `via` for an upstream connection that is about to be opened."""
+        self._proxy_login = corporate.authorization if corporate else ""
+        return corporate.via if corporate else None
+
+    async def intercept(self, host: str, port: int, store: CertStore, early: bytes) -> None:
+        """From here on, answer TLS in the host's name and serve the requests inside."""
+        self.listener.tls.certstore = store
+        context = self._context_for(host, port)
+        secured = layers.ClientTLSLayer(context)
+        secured.child_layer = Streams(context, self, hostport("https", host, port))
+        await self._become(secured, early)
+
+    async def pipe(self, host: str, port: int, corporate: "Corporate | None", early: bytes) -> None:
+        """From here on, pass bytes to and from the host unread."""
+        context = self._context_for(host, port)
+        context.server.via = self.through(corporate)
+        stack = HttpUpstreamProxy.make(context, True) if corporate else LayerStack()
+        stack /= layers.TCPLayer(context, ignore=True)
+        await self._become(stack[0], early)
+
+    def _context_for(self, host: str, port: int) -> Context:
+        context = self.layer.context.fork()
+        context.server = Server(address=(host, port))
+        return context
+
+    async def _become(self, top: Layer, early: bytes) -> None:
+        self.layer = top
+        await self.server_event(events.Start())
+        if early:
+            await self.server_event(events.DataReceived(self.client, early))
 
     async def handle_hook(self, hook: commands.StartHook) -> None:
-        if hook.name.startswith("tls_") and (handle := getattr(self.listener.tls, hook.name, None)):
-            handle(*hook.args())
+        if hook.name == "http_connect_upstream" and self._proxy_login:
+            hook.args()[0].request.headers["proxy-authorization"] = self._proxy_login
+        elif hook.name.startswith("tls_") and (handle := getattr(self.listener.tls, hook.name, None)):
+            try:
+                handle(*hook.args())
+            except Exception as error:
+                # The layer then finds no TLS context, and fails the connection.
+                log.error("Cannot set up TLS (%s); check SSL_CERT_FILE and its kin.", type(error).__name__)
 
     def log(self, message: str, level: int = logging.INFO, exc_info: Any = None) -> None:
         """mitmproxy's messages may quote a request, so none is shown."""
@@ -88,12 +139,13 @@ class Listener:
         Proxyserver().load(loader)
         self.tls.load(loader)
         logging.getLogger().handlers[:] = handlers
+        bundle, folder = authorities()
         self.options.update(
             server=False,
             http2=False,
             connection_strategy="lazy",
-            ssl_verify_upstream_trusted_ca=os.environ.get("SSL_CERT_FILE") or None,
-            ssl_verify_upstream_trusted_confdir=os.environ.get("SSL_CERT_DIR") or None,
+            ssl_verify_upstream_trusted_ca=bundle,
+            ssl_verify_upstream_trusted_confdir=folder,
         )
 
     async def start(self, listening: socket.socket) -> asyncio.Server:
@@ -112,6 +164,6 @@ class Listener:
             await connection.handle_client()
         finally:
             self.connections.discard(connection)
-            for task in connection.streams.tasks:
+            for task in connection.tasks:
                 task.cancel()
             writer.close()

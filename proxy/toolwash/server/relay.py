@@ -25,6 +25,9 @@ class Reply:
         self.headers = without_hops(head.headers)
         self._heard_at = time.monotonic()
         self._peeked: bytes | None = None
+        self._is_read = False
+        if decodes and "content-encoding" in self.headers:
+            self.headers.pop("content-length", None)
         try:
             self._decoder = Decoder(self.headers.pop("content-encoding", "") if decodes else "", limits.body_bytes)
         except RequestError:
@@ -35,11 +38,11 @@ class Reply:
         if self._peeked is not None:
             data, self._peeked = self._peeked, None
             return data
-        while True:
+        while not self._is_read:
             left = self._heard_at + self._limits.upstream_seconds - time.monotonic()
             try:
                 chunk = await self._link.read(min(seconds, left))
-                self._heard_at = time.monotonic()
+                self._heard_at, self._is_read = time.monotonic(), not chunk
                 if (data := self._decoder.feed(chunk)) or not chunk:
                     return data
             except TimeoutError:
@@ -48,6 +51,7 @@ class Reply:
                 return None
             except RequestError:
                 raise UpstreamError("its reply cannot be decoded") from None
+        return b""
 
     async def whole(self) -> bytes:
         chunks, size = [], 0
@@ -56,6 +60,11 @@ class Reply:
             if (size := size + len(chunk)) > self._limits.body_bytes:
                 raise UpstreamError("its reply is over limits.body_bytes")
         return b"".join(chunks)
+
+    async def peek_whole(self) -> bytes:
+        """The whole body, which can then still be read."""
+        self._peeked = await self.whole()
+        return self._peeked
 
     async def framing(self, target: str) -> Framing | None:
         content_type = self.headers.get("content-type", "").lower()

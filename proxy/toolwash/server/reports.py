@@ -47,5 +47,18 @@ class Failed:
     message: str
 
 
-Report = Sent | Replied | Passed | Failed
+@dataclass(frozen=True, slots=True)
+class Gated:
+    """The gate is done with a reply."""
+
+    api: Api
+    user_agent: str
+    rounds: tuple[tuple[str, ...], ...]
+    """For each time that the checks ran, the descriptions of those that failed."""
+    is_verified: bool
+    why_not: str = ""
+    """Why the gate could not act on this reply, if it could not."""
+
+
+Report = Sent | Replied | Passed | Failed | Gated
 Observer = Callable[[Report], None]

@@ -7,9 +7,13 @@ from ..apis.api import Api, Message
 from ..apis.events import Event
 from ..apis.stream import CallStream, rewrite_reply
 from ..conversation import Cleaner
-from ..conversation.history import History
+from ..conversation.history import Entry, History
 from ..restore import Restorer
 from .held import Held, Thread
+
+_RECENT_CALLS = 64
+"""Events may still repeat these after their results have come."""
+_MOST_ENTRIES = 2000
 
 
 class Turn:
@@ -18,7 +22,8 @@ class Turn:
     def __init__(self, api: Api, history: History, cleaner: Cleaner, held: Held, thread: Thread) -> None:
         self.api, self.history, self._cleaner, self._held, self._thread = api, history, cleaner, held, thread
         self.restorer = Restorer(history, cleaner.roles, cleaner.restore_into)
-        self._calls = CallStream(api, self.restorer)
+        self._calls = CallStream(api, lambda call: self.restorer(call))
+        self._entries, self._noted = tuple(history.entries), 0
 
     @property
     def is_holding(self) -> bool:
@@ -40,7 +45,21 @@ class Turn:
     def close(self) -> Iterator[Event]:
         return self._calls.close()
 
+    def entries(self) -> tuple[Entry, ...]:
+        """The conversation so far, with this reply's calls: an agent does not resend what the server holds."""
+        verdicts = list(self.restorer.verdicts.items())[self._noted :]
+        if verdicts:
+            calls = [replace(call, arguments=arguments) for call, arguments in verdicts]
+            self._entries, self._noted = self._cleaner.with_calls(self._entries, calls), len(self.restorer.verdicts)
+        return self._entries
+
+    def go_on(self, history: History) -> None:
+        """Take in what the agent has added in the middle of a turn, as it can on a WebSocket."""
+        waiting = dict(list(self.restorer.verdicts.items())[max(0, self._noted - _RECENT_CALLS) :])
+        self._noted = min(self._noted, _RECENT_CALLS)
+        self.history, self._entries = history, tuple(history.entries[-_MOST_ENTRIES:])
+        self.restorer = Restorer(history, self._cleaner.roles, self._cleaner.restore_into, verdicts=waiting)
+
     def _remember(self, data: Message) -> None:
         if reply_id := self.api.finished_id(data):
-            calls = [replace(call, arguments=arguments) for call, arguments in self.restorer.verdicts.items()]
-            self._held.keep(self._thread, reply_id, self._cleaner.with_calls(self.history.entries, calls))
+            self._held.keep(self._thread, reply_id, self.entries())

@@ -1,0 +1,18 @@
+"""The APIs that run over a WebSocket."""
+
+from dataclasses import replace
+from urllib.parse import unquote
+
+from . import chat, live, realtime, responses
+from .api import Api
+from .events import Event
+
+_RESPONSES = replace(
+    responses.API,
+    error_event=lambda status, message: Event.of({"type": "error", "status": status} | chat.error(status, message)),
+)
+
+
+def by_path(target: str) -> Api | None:
+    path = unquote(target.partition("?")[0]).rstrip("/")
+    return next((api for api in (_RESPONSES, realtime.API, live.API) if api.route.search(path)), None)

@@ -1,0 +1,114 @@
+"""One request over HTTP: cleaned, sent upstream, and its reply brought back."""
+
+import logging
+import re
+from functools import partial
+
+from .. import apis
+from ..apis import thinking
+from ..apis.api import Api
+from ..apis.wire import RequestError
+from . import relay
+from .encodings import Decoder
+from .held import client_of, thread_of
+from .link import Link
+from .proxy import Prepared, Proxy
+from .relay import Reply
+from .reports import Passed
+
+log = logging.getLogger("toolwash")
+_MODEL_REQUEST = re.compile(rb'"(?:messages|contents|input)"\s*:')
+
+
+async def exchange(proxy: Proxy, link: Link) -> None:
+    limits = proxy.engine.settings.limits
+    body = await link.body(limits.body_bytes, limits.seconds)
+    prepared = await proxy.prepare(link, partial(_clean, proxy, link, body)) if body else None
+    if prepared is None:
+        _check_passing(proxy, link, bool(body))
+        head = await proxy.ask(link, apis.by_path(link.request.path), body)
+        await relay.as_it_is(link, Reply(link, head, limits, decodes=False))
+        return
+    turn = proxy.turn(prepared)
+    reply = await ask_model(proxy, link, prepared, None if prepared.changed else body)
+    del body, prepared  # a reply may stream for minutes
+    try:
+        await (relay.rewritten(link, reply, turn) if reply.head.status_code == 200 else relay.as_it_is(link, reply))
+    finally:
+        proxy.report_reply(link, turn)
+
+
+def _clean(proxy: Proxy, link: Link, raw: bytes) -> Prepared | None:
+    """None if the body is of no known API."""
+    request, engine = link.request, proxy.engine
+    body = Decoder(request.headers.get("content-encoding", ""), engine.settings.limits.body_bytes).whole(raw)
+    api = apis.by_path(request.path) or _by_shape(body)
+    if api is None:
+        return None
+    thread = thread_of(client_of(link), api, body, is_socket=False)
+    cleaned = engine.clean(body, api, proxy.held.earlier(thread))
+    return Prepared(api, cleaned, thread, cleaned.body is not body)
+
+
+def _by_shape(body: bytes) -> Api | None:
+    try:
+        return apis.by_shape(body)
+    except RequestError:
+        # A server may be more forgiving than we are, so what looks like a model request does not pass unread.
+        plain = body.replace(b"\0", b"")
+        if plain.lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n").startswith((b"{", b"[")) and _MODEL_REQUEST.search(plain):
+            raise
+        return None
+
+
+def _check_passing(proxy: Proxy, link: Link, has_body: bool) -> None:
+    if apis.by_path(link.request.path):
+        if link.request.method == "POST":
+            raise RequestError("The request has no body; send one JSON object.")
+    elif proxy.engine.settings.strict:
+        raise RequestError("It is of no known model API, and the settings say `strict = true`.")
+    else:
+        proxy.report(Passed(link.request.method, link.path, has_body))
+
+
+async def ask_model(proxy: Proxy, link: Link, prepared: Prepared, as_it_came: bytes | None = None) -> Reply:
+    """Send a cleaned request. If Anthropic refuses its earlier thinking, ask again that it be dropped."""
+    body, stale = prepared.cleaned.body, proxy.stale_thinking
+    if stale.size and stale.get(_conversation(prepared)) and (lenient := _dropping_stale(link, body)):
+        return await _ask(proxy, link, prepared.api, lenient)
+    reply = await _ask(proxy, link, prepared.api, as_it_came or body, is_encoded=as_it_came is not None)
+    if (
+        reply.head.status_code == 400
+        and thinking.is_mismatch(await reply.peek_whole())
+        and (lenient := _dropping_stale(link, body))
+    ):
+        log.warning(
+            "Anthropic refused a conversation's earlier thinking, as it does when rules, settings or the key have "
+            "changed. From now on it is asked to drop that thinking, and the conversation goes on without it."
+        )
+        stale.put(_conversation(prepared), True, 0)
+        return await _ask(proxy, link, prepared.api, lenient)
+    return reply
+
+
+def _conversation(prepared: Prepared) -> tuple[bytes, bytes]:
+    return prepared.thread.client, thinking.first_signature(prepared.cleaned.body)
+
+
+def _dropping_stale(link: Link, body: bytes) -> bytes | None:
+    lenient = thinking.dropping_stale(body, is_converse="/converse" in link.path)
+    betas = link.request.headers.get("anthropic-beta", "")
+    if lenient and lenient[1] and thinking.BETA not in betas:
+        link.request.headers["anthropic-beta"] = f"{betas},{thinking.BETA}".lstrip(",")
+    return lenient[0] if lenient else None
+
+
+async def _ask(proxy: Proxy, link: Link, api: Api, body: bytes, *, is_encoded: bool = False) -> Reply:
+    headers = link.request.headers
+    if not is_encoded:
+        for name in ("content-encoding", "content-md5", "digest", "content-digest"):
+            headers.pop(name, None)
+    # A reply's calls are read as it streams, which is simplest if it is not compressed.
+    headers["accept-encoding"] = "identity"
+    head = await proxy.ask(link, api, body)
+    return Reply(link, head, proxy.engine.settings.limits, decodes=head.status_code in (200, 400))
