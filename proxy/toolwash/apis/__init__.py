@@ -3,11 +3,15 @@
 import re
 from urllib.parse import unquote
 
-from . import anthropic, chat, gemini, responses, wire
+from . import anthropic, bedrock, chat, cohere, gemini, interactions, mistral, ollama, responses, sessions, wire
 from .api import Api
 
 # A body at an unknown path goes to the first that recognises it.
-APIS: tuple[Api, ...] = (anthropic.API, responses.API, gemini.API, chat.API)
+APIS: tuple[Api, ...] = (
+    *(bedrock.CONVERSE, anthropic.API, interactions.API, responses.API, gemini.API, chat.API),
+    *(bedrock.INVOKE, cohere.API, ollama.API, mistral.AGENTS, mistral.CONVERSATIONS),
+    *(sessions.ANTHROPIC, sessions.OPENAI),
+)
 
 
 def by_path(target: str) -> Api | None:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Hashable, Mapping
 
-from . import fragments
+from . import fragments, wire
 from .api import Api, Judge, Message, Speaker, Visitor
 from .content import Answer, visit_call, visit_prose, visit_result
 from .events import Event
@@ -12,6 +12,7 @@ from .wire import Json, inner, objects, text_at
 _SPEAKERS: dict[str, Speaker] = {"assistant": "model", "system": "system"}
 _ERROR_TYPES = {401: "authentication_error", 403: "permission_error", 404: "not_found_error", 413: "request_too_large"}
 _SIGNS = re.compile(rb'"type"\s*:\s*"tool_(?:use|result)"')
+_CHAT_RESULT = re.compile(rb'"role"\s*:\s*"(?:tool|function)"')
 
 
 def walk(message: Message, visit: Visitor) -> None:
@@ -85,7 +86,14 @@ def _error(status: int, message: str) -> Json:
 
 def _recognises(fields: Mapping[str, bytes]) -> bool:
     messages = fields.get("messages", b"")
-    return bool(messages) and ("anthropic_version" in fields or "system" in fields or bool(_SIGNS.search(messages)))
+    has_signs = "anthropic_version" in fields or "system" in fields or bool(_SIGNS.search(messages))
+    return bool(messages) and has_signs and not _CHAT_RESULT.search(messages)
+
+
+def _continuation(target: str, body: bytes) -> tuple[str, bool]:
+    span = wire.fields(body).get("thread") if b'"thread"' in body else None
+    thread = inner(wire.loads(body[slice(*span)])) if span else {}
+    return text_at(thread, "previous_message_id"), bool(thread)
 
 
 API = Api(
@@ -102,4 +110,7 @@ API = Api(
     error=_error,
     error_event=lambda status, message: Event.of(_error(status, message), "error"),
     keep_alive=Event.of({"type": "ping"}, "ping"),
+    continuation=_continuation,
+    started_id=lambda data: text_at(inner(data, "message"), "id"),
+    finished_id=lambda data: text_at(data, "id") if data.get("type") == "message" else "",
 )

@@ -75,3 +75,9 @@ class Api:
     """The fields that name history which the server holds: an earlier reply, or a conversation."""
     finished_id: Callable[[Message], str] = lambda data: ""
     """The id by which a reply can be continued, if this whole reply or event ends it."""
+    encoded: tuple[str, ...] = ()
+    """The fields that hold a request in base64."""
+    continuation: Callable[[str, bytes], tuple[str, bool]] | None = None
+    """In place of `continues`: from a target and a body, the id continued and whether the server keeps the reply."""
+    started_id: Callable[[Message], str] = lambda data: ""
+    """In place of `finished_id`, for a stream that gives the id in its first event alone."""

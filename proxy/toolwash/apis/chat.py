@@ -16,8 +16,8 @@ SPEAKERS: dict[str, Speaker] = {"assistant": "model", "system": "system", "devel
 def walk(message: Message, visit: Visitor) -> None:
     role, content = text_at(message, "role"), message.get("content")
     if role in ("tool", "function"):
-        answer = Answer(text_at(message, "tool_call_id"), text_at(message, "name", "tool_name"))
-        visit_result(visit, message, "content", answer)
+        call_id, name = text_at(message, "tool_call_id"), text_at(message, "name", "tool_name")
+        visit_result(visit, message, "content", Answer(call_id, name, has_media=bool(message.get("images"))))
     elif isinstance(content, list):
         # Gateways also take Anthropic's blocks here.
         for index in range(len(content)):

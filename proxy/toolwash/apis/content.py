@@ -1,5 +1,6 @@
 """Text, calls and results inside messages, in the shapes that the APIs share."""
 
+import re
 from dataclasses import dataclass, field
 from itertools import islice
 
@@ -10,24 +11,33 @@ from .api import Call, Form, Message, Speaker, Visitor
 from .wire import Json
 
 _MEDIA_TYPES = ("image", "audio", "video", "file", "screenshot")
-_MEDIA_KEYS = frozenset(["image", "image_url", "video", "audio", "inlineData", "inline_data", "fileData", "file_data"])
+_MEDIA_KEYS = frozenset(
+    ["image", "image_url", "document_url", "video", "audio", "inlineData", "inline_data", "fileData", "file_data"]
+)
 _SIGNED_KEYS = frozenset(["signature", "thoughtSignature", "thought_signature", "thinking", "encrypted_content"])
 _CACHE_KEYS = ("cache_control", "prompt_cache_breakpoint")
 _TEXT_KEYS = ("text", "content", "source", "document", "searchResult", "output", "stdout", "stderr")
 # Short fields that may hold a secret, but are not the output: they are not counted or cut.
 _LABEL_KEYS = ("title", "context", "url", "path", "error", "tabs", "state_changes")
+_OPAQUE_KEYS = re.compile(r"type|data|signature|encrypted_\w+|(?:\w+_)?id")
 
 
 def is_media(block: Message) -> bool:
     kind, source = wire.text_at(block, "type"), wire.inner(block, "source") or wire.inner(block, "document", "source")
+    if wire.text_at(block, "text", "content"):
+        return False
     if source:
         return source.get("type") not in ("text", "content") and not {"text", "content"} & source.keys()
-    return any(word in kind for word in _MEDIA_TYPES) or not _MEDIA_KEYS.isdisjoint(block)
+    # Some clients write out every field of a part, the unused ones as null.
+    return any(word in kind for word in _MEDIA_TYPES) or any(map(block.get, _MEDIA_KEYS))
 
 
 def holds_media(value: Json) -> bool:
     """Whether there is an image or the like anywhere in a message."""
-    return any(is_media(block) or any(map(holds_media, block.values())) for block in wire.objects(value))
+    return any(
+        is_media(block) or bool(block.get("images")) or any(map(holds_media, block.values()))
+        for block in wire.objects(value)
+    )
 
 
 @dataclass(slots=True)
@@ -62,13 +72,17 @@ def slots(holder: Json, key: str | int) -> list[Slot]:
         return [Slot(holder, key)]
     if isinstance(value, list):
         return [slot for index in range(len(value)) for slot in slots(value, index)]
-    if not isinstance(value, dict) or is_media(value) or not _SIGNED_KEYS.isdisjoint(value) or value.get("thought"):
+    if not isinstance(value, dict) or _is_sealed(value):
         return []
     found = [Slot(value, name) for name in ("json", "data") if value.get(name) is not None and _is_payload(value, name)]
     names = [
         name for name in (*_TEXT_KEYS, "parts") if name in value and (name != "source" or isinstance(value[name], dict))
     ]
     return found + [slot for name in names for slot in slots(value, name)]
+
+
+def _is_sealed(block: Message) -> bool:
+    return is_media(block) or any(map(block.get, (*_SIGNED_KEYS, "thought")))
 
 
 def _is_payload(block: Message, name: str) -> bool:
@@ -101,17 +115,22 @@ class Answer:
     has_media: bool = False
     text_type: str | None = "text"
     """The `type` of a text block, should one have to be added. None if blocks have no type."""
+    block_types: tuple[str, ...] | None = None
+    """Where a result may also be the tool's own JSON: the only types that make a list one of blocks."""
 
 
 def visit_result(visit: Visitor, holder: Message, key: str, answer: Answer) -> bool:
     """Clean the result at `holder[key]`. Gives whether it is an error now."""
     value = holder.get(key)
-    blocks = value if isinstance(value, list) and all(map(_is_block, value)) else None
+    blocks = value if isinstance(value, list) and _are_blocks(value, answer) else None
     if blocks is None:
         by_block = [[] if value is None else [Slot(holder, key)]]
     else:
         by_block = [slots(blocks, index) for index in range(len(blocks))]
         _visit_labels(visit, blocks)
+        for block, group in zip(blocks, by_block, strict=True):
+            if not group and not _is_sealed(block):
+                _visit_unknown(visit, block)
     found = [slot for group in by_block for slot in group]
     has_media = answer.has_media or (blocks is not None and not all(by_block))
     raw = Result(
@@ -136,8 +155,29 @@ def visit_result(visit: Visitor, holder: Message, key: str, answer: Answer) -> b
     return cleaned.is_error
 
 
+def _are_blocks(items: list[Json], answer: Answer) -> bool:
+    """A list of anything else is the tool's own data. A new kind of block must not make an image beside it text."""
+    kinds = [wire.text_at(wire.inner(item), "type") for item in items]
+    if answer.block_types is not None:
+        return all(kind in answer.block_types for kind in kinds) and all(map(_is_payload_block, items))
+    return all(map(_is_block, items)) or (all(kinds) and any(map(_is_block, items)))
+
+
+def _is_payload_block(block: Message) -> bool:
+    return bool(wire.text_at(block, "data", "uri")) if is_media(block) else isinstance(block.get("text"), str)
+
+
+def _visit_unknown(visit: Visitor, holder: Message | list[Json]) -> None:
+    """A block of a kind that is new keeps its shape and its length, but not its secrets."""
+    keys: list[Json] = [*holder] if isinstance(holder, dict) else [*range(len(holder))]
+    for key in keys:
+        if isinstance(holder[key], dict | list):
+            _visit_unknown(visit, holder[key])
+        elif isinstance(holder[key], str) and not _OPAQUE_KEYS.fullmatch(str(key)):
+            holder[key] = visit.prose(holder[key], "tool")
+
+
 def _is_block(value: Json) -> bool:
-    """A list of anything else is the tool's own data."""
     return isinstance(value, dict) and (
         (isinstance(value.get("type"), str) and (is_media(value) or _is_known_type(value)))
         or (
@@ -161,6 +201,7 @@ def _visit_labels(visit: Visitor, value: Json) -> None:
                     block[name] = visit.prose(block[name], "tool")
                 elif name in _LABEL_KEYS:
                     _visit_labels(visit, block.get(name))
+            _visit_labels(visit, [block.get("searchResult"), block.get("document")])
 
 
 def _drop_emptied(blocks: list[Message], emptied: list[bool]) -> None:

@@ -1,13 +1,16 @@
 """A streamed reply as events: bytes in, events out, and back. An event that nothing changed keeps its bytes."""
 
+import base64
 import re
 from dataclasses import dataclass, field
 from typing import Protocol
 from urllib.parse import unquote
 
-from . import wire
+from . import frames, wire
 from .wire import Json
 
+END = "end"
+"""The name of what follows the last object of a sequence, such as a list's closing bracket."""
 _LINE_END = re.compile(rb"\r\n|\n|\r")
 _BLANK_LINE = re.compile(rb"(?>\r\n|\n|\r){2}")
 _JSON_MARK = re.compile(rb'[{}"\\]')
@@ -94,7 +97,7 @@ class JsonSequence:
     def __init__(self) -> None:
         self._buffer = bytearray()
         self._searched = self._depth = self._written = 0
-        self._in_string = self._is_list = False
+        self._in_string = self._is_list = self._is_closed = False
 
     def feed(self, data: bytes) -> list[Event]:
         self._buffer += data
@@ -120,18 +123,68 @@ class JsonSequence:
 
     def close(self) -> list[Event]:
         rest, self._buffer = bytes(self._buffer), bytearray()
-        return [Event(raw=rest)] if rest.strip() else []
+        return [Event(END, raw=rest)] if rest.strip() else []
 
     def encode(self, event: Event) -> bytes:
         """What stands between objects is written anew, since events may have been held, dropped or added."""
+        if self._is_closed:
+            return b""
         if event.raw is not None:
             return event.raw
+        if not self._is_list:
+            # A line break in an object that was valid stands between its tokens.
+            return event.data.translate(None, b"\r\n") + b"\n"
         self._written += 1
-        return (b"[" if self._written == 1 else b",\r\n") + event.data if self._is_list else event.data + b"\n"
+        # Nothing follows an error, and a client that reads the list whole must be able to parse it.
+        self._is_closed = b'"error"' in event.data and bool(event.json.get("error"))
+        return (b"[" if self._written == 1 else b",\r\n") + event.data + (b"]" if self._is_closed else b"")
+
+
+class AmazonEvents:
+    """Bedrock's binary frames. A `chunk` wraps a model's own event in base64, and becomes an event with no name."""
+
+    def __init__(self) -> None:
+        self._buffer = bytearray()
+        self._is_broken = False
+
+    def feed(self, data: bytes) -> list[Event]:
+        if self._is_broken:
+            return []
+        self._buffer += data
+        events = []
+        try:
+            while frame := frames.take(self._buffer):
+                events.append(self._event(frame))
+        except ValueError:
+            # Where the next frame starts is unknown, so no later call could be judged.
+            events.append(self._broken())
+        return events
+
+    def close(self) -> list[Event]:
+        return [self._broken()] if self._buffer else []
+
+    def encode(self, event: Event) -> bytes:
+        if event.raw is not None:
+            return event.raw
+        kind = "exception" if event.name.endswith("Exception") else "event"
+        headers = {f":{kind}-type": event.name or "chunk", ":content-type": "application/json", ":message-type": kind}
+        return frames.framed(headers, event.data if event.name else b'{"bytes":"%s"}' % base64.b64encode(event.data))
+
+    def _broken(self) -> Event:
+        self._is_broken, self._buffer = True, bytearray()
+        return Event.of({"message": "toolwash: the upstream sent a damaged frame."}, "modelStreamErrorException")
+
+    @staticmethod
+    def _event(frame: frames.Frame) -> Event:
+        name = frame.headers.get(":event-type") or frame.headers.get(":exception-type") or "error"
+        event = Event(name, frame.payload, frame.raw)
+        return Event("", base64.b64decode(wire.text_at(event.json, "bytes")), frame.raw) if name == "chunk" else event
 
 
 def framing_of(content_type: str, target: str, opening: bytes) -> Framing | None:
     """How a reply is streamed, or None if it is whole. Some servers name no type, so its first bytes count too."""
+    if "amazon.eventstream" in content_type:
+        return AmazonEvents()
     if "event-stream" in content_type or opening.lstrip().startswith((b"data:", b"event:", b":")):
         return ServerSentEvents()
     is_lines = "ndjson" in content_type or "jsonl" in content_type

@@ -32,3 +32,13 @@ def settled(
     old = joined(events, piece)
     new = judge(Call(call_id, name, old, form)) if old else old
     return events if new == old else respelled(events, piece, new)
+
+
+class Unfragmented:
+    """The dialect of a stream whose calls come whole."""
+
+    def place(self, event: Event) -> None:
+        return None
+
+    def settle(self, events: list[Event], judge: Judge) -> list[Event]:
+        return events

@@ -103,7 +103,8 @@ class _Dialect:
         if kind == "response.output_item.added" and text_at(item, "type") in _CALLS:
             self._calls[key] = item
             holder, name = _text_place(item)
-            return (key, False) if text_at(holder, name) else None
+            has_begun = text_at(holder, name) or any(map(inner(item, "action").get, ("command", "commands")))
+            return (key, False) if has_begun else None
         return (key, kind == "response.output_item.done") if key in self._calls else None
 
     def settle(self, events: list[Event], judge: Judge) -> list[Event]:
@@ -113,6 +114,8 @@ class _Dialect:
         )
         if last.get("type") == "response.output_item.done":
             item = inner(last, "item")
+        elif item.get("type") == "shell_call":
+            item = {**item, "action": {**inner(item, "action"), "commands": _commands(events)}}
         else:
             holder, key = _text_place(item := {**item, "operation": dict(inner(item, "operation"))})
             holder[key] = fragments.joined(events, _piece) or holder.get(key)
@@ -120,7 +123,7 @@ class _Dialect:
             return events
         holder, key = _text_place(item)
         if not isinstance(text := holder.get(key), str):
-            return [*events[:-1], events[-1].changed()]
+            return _with_action(events, item)
         has_deltas = any(_piece(event.json) for event in events)
         for event in events:
             if key in event.json:
@@ -128,6 +131,32 @@ class _Dialect:
             elif event.json.get("type") == "response.output_item.added":
                 _text_place(inner(event.json, "item"))[0][key] = "" if has_deltas else text
         return [event.changed() for event in fragments.respelled(events, _piece, text)]
+
+
+def _commands(events: list[Event]) -> list[str]:
+    """As far as a shell call's events have spelled them."""
+    found: dict[str, str] = {}
+    for data in (event.json for event in events if "command_index" in event.json):
+        index = str(data["command_index"])
+        found[index] = text_at(data, "command") or found.get(index, "") + text_at(data, "delta")
+    return list(found.values())
+
+
+def _with_action(events: list[Event], item: Message) -> list[Event]:
+    """A shell call spells each of its commands in events of its own."""
+    for index, command in enumerate(inner(item, "action").get("commands") or ()):
+
+        def piece(data: Message, index: int = index) -> tuple[Message, str] | None:
+            return _piece(data) if data.get("command_index") == index else None
+
+        has_deltas = any(piece(event.json) for event in events)
+        for data in (event.json for event in events):
+            if data.get("command_index") == index and data.get("command"):
+                data["command"] = "" if has_deltas and text_at(data, "type").endswith(".added") else command
+        events = fragments.respelled(events, piece, command)
+    if (added := inner(events[0].json, "item")).get("action"):
+        added["action"] = item.get("action")
+    return [event.changed() for event in events]
 
 
 def _finished_id(data: Message) -> str:

@@ -7,7 +7,7 @@ from toolwash_rules.result import Result
 
 from . import wire
 from .api import Api, Call, Judge, Message, Speaker, Visitor
-from .events import Event
+from .events import END, Event
 
 
 @dataclass(slots=True)
@@ -56,6 +56,7 @@ class CallStream:
         self._api, self._judge, self._dialect = api, judge, api.dialect()
         self._held: dict[Hashable, list[Event]] = {}
         self._whole: set[Hashable] = set()
+        self._started = ""
 
     @property
     def is_holding(self) -> bool:
@@ -75,6 +76,11 @@ class CallStream:
             event = event.changed()
         yield event
 
+    def finished_id(self, data: Message) -> str:
+        """The id by which the reply can be continued, if this is all of it or its last event. Is shown each in turn."""
+        self._started = self._started or self._api.started_id(data)
+        return self._api.finished_id(data) or (self._started if wire.text_at(data, "type") in _LAST else "")
+
     def close(self) -> Iterator[Event]:
         """A call that was cut off is judged too: some agents mend its JSON and run it."""
         for key in list(self._held):
@@ -85,10 +91,13 @@ class CallStream:
         return self._dialect.settle(self._held.pop(key), self._judge)
 
 
-_ENDINGS = frozenset(
-    "message_delta message_stop error response.completed response.incomplete response.failed response.done".split()  # noqa: SIM905
-)
+_LAST = ("message_stop", "conversation.response.done")
+_ENDINGS = frozenset([
+    END, "error", "message_delta", "messageStop", "message-end", "conversation.response.error", *_LAST,
+    "response.completed", "response.incomplete", "response.failed", "response.done", "interaction.completed",
+])  # fmt: skip
 
 
 def _ends_reply(event: Event) -> bool:
-    return (event.name or wire.text_at(event.json, "type")) in _ENDINGS or "error" in event.json
+    kinds = (event.name, wire.text_at(event.json, "type", "event_type"))
+    return not _ENDINGS.isdisjoint(kinds) or event.name.endswith("Exception") or bool(event.json.get("error"))

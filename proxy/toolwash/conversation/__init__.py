@@ -1,5 +1,6 @@
 """Cleans a whole request, message by message. The server and the audit both use it."""
 
+import base64
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -85,6 +86,8 @@ class Cleaner:
                     raise RequestError("The request is nested too deeply.")
                 for inside in wire.items(body, (start, end)) if body[start] == ord("[") else [(start, end)]:
                     self._request(cleaned, api, inside, earlier, depth + 1)
+            elif name in api.encoded and body[start] == ord('"'):
+                self._encoded(cleaned, api, (start, end), earlier, depth + 1)
             elif name not in own:
                 wire.check_nesting(body[start:end], self._nesting - depth)
         if own:
@@ -93,6 +96,18 @@ class Cleaner:
                 is_list = name in api.history and body[fields[name][0]] == ord("[")
                 spans = wire.items(body, fields[name]) if is_list else [fields[name]]
                 self._messages(cleaned, api, history, name, spans, self._nesting - depth - is_list)
+
+    def _encoded(self, cleaned: Cleaned, api: Api, span: Span, earlier: Iterable[Entry], depth: int) -> None:
+        if depth > _DEEPEST_ENVELOPE:
+            raise RequestError("The request is nested too deeply.")
+        try:
+            body = base64.b64decode(wire.loads(cleaned.body[slice(*span)]), validate=True)
+        except ValueError:
+            raise RequestError("The request inside this one is not valid base64.") from None
+        inside = Cleaned(body, cleaned.histories, cleaned.fresh)
+        self._request(inside, api, (0, len(body)), earlier, depth)
+        if inside.edits:
+            cleaned.edits.append((span, b'"%s"' % base64.b64encode(wire.spliced(body, inside.edits))))
 
     def _messages(
         self, cleaned: Cleaned, api: Api, history: History, name: str, spans: list[Span], nesting: int

@@ -1,0 +1,57 @@
+"""Cleaning a request and rewriting its reply, with no socket."""
+
+import json
+import re
+from functools import cache
+
+from toolwash import apis
+from toolwash.apis.events import framing_of
+from toolwash.apis.stream import CallStream
+from toolwash.config import Settings
+from toolwash.conversation import Cleaner
+from toolwash.restore import Restorer
+from toolwash_rules.notices import PLACEHOLDER
+
+from .rules import rulebook
+from .samples import ENV
+from .wires import CHAT, Use
+
+READ = [Use("read_file", {"path": ".env"}, ENV)]
+UNKNOWN = "[REDACTED:password:0123456789]"
+
+
+@cache
+def cleaner():
+    return Cleaner(rulebook(), Settings())
+
+
+def cleaned_bytes(path, body):
+    return cleaner().clean(body, apis.by_path(path)).body
+
+
+def cleaned(path, request):
+    """Every call also checks that cleaning it again changes nothing."""
+    once = cleaned_bytes(path, json.dumps(request).encode())
+    assert cleaned_bytes(path, once) == once
+    return json.loads(once)
+
+
+@cache
+def history():
+    """After the model has read a file of secrets."""
+    return cleaner().clean(json.dumps(CHAT.request(READ)).encode(), apis.by_path(CHAT.path)).histories[0]
+
+
+def token_mark():
+    return re.search(PLACEHOLDER.pattern, history().steps[-1].cleaned.text)[0]
+
+
+def restorer(restore_into=()):
+    return Restorer(history(), cleaner().roles, frozenset(restore_into))
+
+
+def relayed(path, chunks, content_type="text/event-stream", judge=None):
+    """What the client gets of a streamed reply."""
+    framing, calls = framing_of(content_type, path, b""), CallStream(apis.by_path(path), judge or restorer())
+    arrived = [event for chunk in chunks for event in framing.feed(chunk)] + framing.close()
+    return b"".join(map(framing.encode, [*(out for event in arrived for out in calls.feed(event)), *calls.close()]))
