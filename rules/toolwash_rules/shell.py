@@ -89,8 +89,9 @@ def _printed(words: list[str]) -> list[str] | None:
     if _writes(words):
         return None
     if name == "git":
-        verb = next((word for word in words[1:] if not word.startswith("-")), "")
-        return ["."] if verb in ("diff", "show", "grep", "blame") else None
+        folder, rest = (words[2], words[3:]) if words[1:2] == ["-C"] and len(words) > 2 else (".", words[1:])
+        verb = next((word for word in rest if not word.startswith("-")), "")
+        return [folder] if verb in ("diff", "show", "grep", "blame") else None
     if name == "gh":
         return [] if {"view", "diff"} & set(words[1:3]) else None
     if name == "toolwash":

@@ -26,7 +26,9 @@ def unwrap(result: Result) -> Result:
     marks: list[dict[str, str]] = []
     for part in result.parts:
         start, end = 0, len(part)
-        while len(marks) < _MOST and (found := header.match(part, start)):
+        for _ in range(_MOST):
+            if not (found := header.match(part, start)):
+                break
             marks.append(found.groupdict())
             start = found.end()
         for _ in range(_MOST):
@@ -39,6 +41,8 @@ def unwrap(result: Result) -> Result:
     statuses = [result.exit_status, *(int(mark["status"]) for mark in marks if mark["status"])]
     statuses += [*map(_status_field, bodies), *(0 for mark in marks if mark["ok"] is not None)]
     status = next((status for status in statuses if status is not None), None)
+    if not result.is_error and any(mark.get("failed") is not None for mark in marks):
+        result = replace(result, is_error=True).finding("unflagged-error", "marked a reported failure as an error")
     return replace(result, parts=tuple(bodies), wrappers=tuple(wrappers), exit_status=status)
 
 

@@ -1,7 +1,7 @@
 """Applies the rules to each piece of one message, and notes it in the history."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache
 
@@ -17,6 +17,7 @@ from toolwash_rules.secrets.known import Secret
 
 from ..apis.api import Call, Speaker
 from ..apis.declared import Declared
+from . import flattened
 from .cache import Cache
 from .history import Answered, Called, History, Said, Step
 from .resent import undefused, unrestored
@@ -57,6 +58,36 @@ class Reader:
     def prose(self, text: str, speaker: Speaker) -> str:
         if speaker in ("system", "user") and (stated := _folder_pattern().search(text)):
             self.folder = stated[1].strip()
+        pieces, done = [], 0
+        for piece in flattened.pieces(text, speaker, flattened.unanswered(self._latest_steps())):
+            before, lead = text[done : piece.start], text[piece.start : piece.inside[0]]
+            pieces += [self._said(before, speaker) if before.strip() else before, lead and self._said(lead, "tool")]
+            pieces.append(self._flattened(piece, text[piece.inside[0] : piece.inside[1]]))
+            tail, done = text[piece.inside[1] : piece.end], piece.end
+            pieces.append(tail and self._said(tail, "tool"))
+        rest = text[done:]
+        return "".join([*pieces, self._said(rest, speaker) if rest.strip() or not pieces else rest])
+
+    def _flattened(self, piece: flattened.Piece, text: str) -> str:
+        """A call or a result that the agent wrote into plain text."""
+        if piece.calls:
+            return piece.respelled(text, [self.call(call) for call in piece.calls])
+        calls = flattened.unanswered(self._latest_steps())
+        tool = flattened.tool_of(calls) if calls else self.roles.tool(piece.name, {})
+        raw = Result((text,), tool, is_error=piece.kind == "error")
+        if piece.kind != "attachment":
+            return self._answered(raw, calls[0] if calls else None).text
+        # The user chose to attach it, so it goes whole. As a read, it tells Restore where its secrets belong.
+        cleaned = self._apply(pipeline.clean_prose, raw)
+        self._note(Answered(calls[0] if calls else None, raw, cleaned), cleaned.text != text)
+        return cleaned.text
+
+    def _latest_steps(self) -> Iterator[Step]:
+        yield from reversed(self.steps)
+        for entry in reversed(self.history.entries):
+            yield from reversed(entry.steps)
+
+    def _said(self, text: str, speaker: Speaker) -> str:
         cleaned = self._apply(pipeline.clean_prose, Result((text,)))
         self._note(Said(speaker, text, cleaned), cleaned.text != text)
         return cleaned.text
@@ -74,13 +105,16 @@ class Reader:
             cleaned = replace(cleaned, parts=(json.dumps({"toolwash": cleaned.text}),))
         seen = replace(call, arguments=cleaned.text)
         fields = fields_of(seen)
-        tool = self.roles.tool(call.name, fields, self.history.folder)
+        tool = self.roles.tool(call.name, fields, self.folder or self.history.folder)
         self._note(Called(seen, fields, tool, cleaned, returned, refusal), seen != call)
         return seen.arguments
 
     def result(self, result: Result, call_id: str, name: str) -> Result:
         called = self.history.call_of(call_id, name)
-        raw = replace(result, tool=called.tool if called else self.roles.tool(name, {}))
+        return self._answered(replace(result, tool=called.tool if called else self.roles.tool(name, {})), called)
+
+    def _answered(self, result: Result, called: Called | None) -> Result:
+        raw = result
         if called and called.refusal:
             # The tool only said that it did not understand the arguments. The model needs to know why.
             text = notice(f"this call was not run: {called.refusal}")

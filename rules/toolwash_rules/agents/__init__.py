@@ -5,6 +5,7 @@ Nothing here asks which agent is calling: tools are known by name and wrappers b
 
 from functools import cache
 from pathlib import Path
+from typing import Literal
 
 import msgspec
 
@@ -23,10 +24,23 @@ class ToolProfile(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """It takes JavaScript that calls the other tools as `tools.name(…)`."""
 
 
+class Flattened(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A way in which the agent writes calls or results into plain text."""
+
+    kind: Literal["call", "calls", "result", "error", "attachment"]
+    """`calls` is a Python list of them. An `attachment` is a file that the call just before it announced."""
+    pattern: str
+    """The group `text` takes the arguments or the output, `name` the tool, and `path` a file that was read."""
+    needs: str = ""
+    """The pattern is tried only on a text that holds this."""
+    speakers: tuple[str, ...] = ("user",)
+
+
 class Profile(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     name: str
     headers: tuple[str, ...] = ()
-    """Patterns for what the agent puts before a tool's output. A group `status` takes an exit status."""
+    """Patterns for what the agent puts before a tool's output. A group `status` takes an exit status, and a group
+    `failed` marks the result as an error."""
     trailers: tuple[str, ...] = ()
     """The same after it. A group `ok` says that the status is 0 unless one is given."""
     silences: tuple[str, ...] = ()
@@ -37,6 +51,7 @@ class Profile(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """Patterns for its notes that a file is shown in part."""
     folders: tuple[str, ...] = ()
     """Patterns whose first group takes the working folder from the agent's opening text."""
+    flattened: tuple[Flattened, ...] = ()
     tools: dict[str, ToolProfile] = {}
     roles: dict[Role, tuple[str, ...]] = {}
     """Tools of which only the role is known."""

@@ -1,0 +1,32 @@
+from typing import Annotated
+
+import typer
+
+from toolwash_rules.faults import SetupError
+
+from .terminal import ConfigOption, inert
+
+
+def doctor(
+    url: Annotated[
+        str,
+        typer.Option(
+            "--url", metavar="URL", help="Where a proxy must answer, and agents must point.", show_default=False
+        ),
+    ] = "",
+    config: ConfigOption = None,
+) -> None:
+    """Check the set-up, send a made-up secret through a proxy to a mock, and say what to fix."""
+    from ..config import check_url
+    from ..launch.checkup import USUAL_URL, check
+
+    try:
+        check_url(url or USUAL_URL)
+    except SetupError:
+        raise SetupError(f"--url takes an address like {USUAL_URL}.") from None
+    faults = 0
+    for line in check(config, url):
+        print(f"{line.verdict:<5}{inert(line.text)}", flush=True)
+        faults += line.verdict == "FIX"
+    print(f"\n{faults} thing{'s' * (faults > 1)} to fix." if faults else "\nNothing to fix.")
+    raise typer.Exit(1 if faults else 0)

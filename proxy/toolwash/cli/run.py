@@ -1,0 +1,64 @@
+import logging
+import shutil
+from typing import Annotated
+
+import typer
+
+from .terminal import ConfigOption, complain
+
+
+def run(
+    command: Annotated[
+        list[str], typer.Argument(metavar="-- AGENT...", help="The agent and its arguments.", show_default=False)
+    ],
+    upstream: Annotated[
+        str,
+        typer.Option(
+            metavar="URL",
+            help="Where every request goes. Default: the agent's own base URL, else its vendor.",
+            show_default=False,
+        ),
+    ] = "",
+    forward: Annotated[
+        bool, typer.Option("--forward", help="Use HTTPS_PROXY and a private CA, for an agent that takes no base URL.")
+    ] = False,
+    config: ConfigOption = None,
+) -> None:
+    """Run an agent behind a private proxy, then print a summary."""
+    if not shutil.which(command[0]):
+        complain(f"There is no program '{command[0]}' to run; check its name and your PATH.")
+        raise typer.Exit(127)
+    import msgspec
+
+    from ..config import check_url, load_settings
+    from ..engine import Engine
+    from ..home import load_key
+    from ..launch import behind_proxy
+    from ..launch.child import run_child
+    from ..launch.tally import Tally
+
+    settings = load_settings(config)
+    if upstream:
+        check_url(upstream)
+        settings = msgspec.structs.replace(settings, upstream=upstream, upstreams={})
+    engine, tally = Engine(settings, load_key()), Tally()
+    _keep_off_screen(tally)
+    with behind_proxy(command, engine, [tally], overrides=bool(upstream), forwards=forward) as launch:
+        for warning in launch.warnings:
+            complain(warning)
+        status = run_child([*launch.program, *launch.arguments], launch.env)
+    engine.journal.close()
+    for line in tally.lines():
+        complain(line)
+    raise typer.Exit(status)
+
+
+def _keep_off_screen(handler: logging.Handler) -> None:
+    """The screen is the agent's. Our messages wait in the handler; libraries' may quote a request, and are dropped."""
+    logging.getLogger("toolwash").addHandler(handler)
+    logging.getLogger().addHandler(logging.NullHandler())
+    logging.captureWarnings(True)
+
+
+# Options after the agent's name are the agent's, with or without `--`.
+run.settings = {"allow_interspersed_args": False}  # type: ignore[attr-defined]

@@ -1,0 +1,26 @@
+"""An agent's settings come in layers, of which a later one beats an earlier one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from .agent import Base, Scope
+from .files import Table, text_at
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Layer:
+    source: str
+    table: Table
+    scope: Scope = "user"
+
+
+def setting(layers: Sequence[Layer], *keys: str) -> str:
+    return base(layers, "", *keys).url
+
+
+def base(layers: Sequence[Layer], name: str, *keys: str, suffix: str = "") -> Base:
+    """The base URL that wins at these keys."""
+    for layer in reversed(layers):
+        if url := text_at(layer.table, *keys):
+            return Base(name, url, layer.source, layer.scope, suffix)
+    return Base(name, suffix=suffix)

@@ -1,0 +1,68 @@
+"""Counts what the proxy did while the agent had the screen, to say it afterwards."""
+
+import logging
+from collections import Counter
+
+from toolwash_rules.result import Finding
+
+from ..server.console import label, summary
+from ..server.reports import Failed, Passed, Replied, Report, Sent
+
+_MOST_WARNINGS = 10
+
+
+class Tally(logging.Handler):
+    """Both an observer of the proxy and a handler of its log."""
+
+    def __init__(self) -> None:
+        super().__init__(logging.WARNING)
+        self.requests = self._restored = self._defused = 0
+        self._findings: dict[object, Finding] = {}
+        self._warnings: Counter[str] = Counter()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._warn(record.getMessage())
+
+    def __call__(self, report: Report) -> None:
+        self.acquire()
+        try:
+            self._count(report)
+        finally:
+            self.release()
+
+    def _count(self, report: Report) -> None:
+        if isinstance(report, Sent):
+            self.requests += 1
+            for finding in (finding for step in report.cleaned.fresh for finding in step.cleaned.findings):
+                # A secret counts once, however often it is seen.
+                self._findings[finding.message if finding.rule == "secret" else len(self._findings)] = finding
+        elif isinstance(report, Replied):
+            self._restored += report.restored
+            self._defused += len(report.defused)
+        # An agent takes 426 as the word to use HTTP, and loses nothing.
+        elif isinstance(report, Failed) and report.status != 426:
+            self._warn(f"{label(report.path)}: {report.status}, {report.message}")
+        elif isinstance(report, Passed) and report.has_body:
+            self._warn(f"{label(report.method)} {label(report.path)} is of no known model API, and passed uncleaned.")
+
+    def _warn(self, message: str) -> None:
+        if message in self._warnings or len(self._warnings) < _MOST_WARNINGS:
+            self._warnings[message] += 1
+
+    def lines(self) -> list[str]:
+        lines = [message + f" ({count} times)" * (count > 1) for message, count in self._warnings.items()]
+        if not self.requests:
+            return [
+                *lines,
+                "WARNING: NO MODEL REQUEST CAME THROUGH. If the agent talked to a model, nothing was cleaned. "
+                "Try `toolwash doctor`, or --forward for an agent that takes no base URL.",
+            ]
+        done = [summary(self._findings.values())]
+        done += [f"put back {_counted(self._restored, 'secret')}"] * bool(self._restored)
+        done += [f"defused {_counted(self._defused, 'call')}"] * bool(self._defused)
+        said = ", ".join(filter(None, done)) or "nothing needed cleaning"
+        return [*lines, f"{_counted(self.requests, 'model request')}: {said}."]
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
