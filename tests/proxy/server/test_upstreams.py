@@ -7,9 +7,11 @@ import trustme
 from mitmproxy import http
 
 from toolwash import apis
+from toolwash.apis.wire import RequestError
 from toolwash.config import Settings
 from toolwash.server.upstreams import Upstreams, outgoing
 from toolwash_rules.faults import SetupError
+from toolwash_rules.secrets.pack import spell
 
 from ...support.upstream import Upstream
 from ...support.wires import CHAT
@@ -62,6 +64,83 @@ def test_a_vendors_own_upstream_beats_the_general_one():
     assert destination(CHAT.path, **settings) == "https://all/v1/chat/completions"
     with pytest.raises(SetupError, match="anthropic, openai"):
         Upstreams(Settings(upstreams={"antropic": "https://claude"}))
+
+
+def signed_for(service, region="eu-west-3"):
+    return {"authorization": f"AWS4-HMAC-SHA256 Credential=id/20260101/{region}/{service}/aws4_request, Signature=0"}
+
+
+def bearer(pattern):
+    return {"authorization": f"Bearer {spell(pattern)}"}
+
+
+CLAUDE = "publishers/anthropic/models/m:rawPredict"
+ARN = "arn%3Aaws%3Abedrock%3Aap-south-1%3A1%3Ainference-profile%2Fm"
+
+
+@pytest.mark.parametrize(
+    ("path", "headers", "start"),
+    [
+        ("/model/m/converse", signed_for("bedrock"), "https://bedrock-runtime.eu-west-3.amazonaws.com"),
+        ("/openai/v1/chat/completions", signed_for("bedrock"), "https://bedrock-runtime.eu-west-3.amazonaws.com"),
+        ("/model/m/invoke", bearer("{a20}"), "https://bedrock-runtime.us-west-2.amazonaws.com"),
+        (f"/model/{ARN}/invoke", bearer("{a20}"), "https://bedrock-runtime.ap-south-1.amazonaws.com"),
+        ("/anthropic/v1/messages", signed_for("bedrock-mantle"), "https://bedrock-mantle.eu-west-3.api.aws"),
+        ("/v1/messages", signed_for("bedrock-mantle"), "https://bedrock-mantle.eu-west-3.api.aws/anthropic"),
+        ("/v1/responses", bearer("ABSK{a40}"), "https://bedrock-mantle.us-west-2.api.aws"),
+        (f"/v1/projects/p/locations/us-east5/{CLAUDE}", {}, "https://us-east5-aiplatform.googleapis.com"),
+        (f"/projects/p/locations/global/{CLAUDE}", {}, "https://aiplatform.googleapis.com/v1"),
+        (f"/v1/projects/p/locations/eu/{CLAUDE}", {}, "https://aiplatform.eu.rep.googleapis.com"),
+        ("/v1beta1/projects/p/locations/global/cachedContents", {}, "https://aiplatform.googleapis.com"),
+        (
+            "/v1beta1/publishers/google/models/m:countTokens",
+            {"x-goog-api-key": "k"},
+            "https://aiplatform.googleapis.com",
+        ),
+        ("/v1beta/interactions", {}, "https://generativelanguage.googleapis.com"),
+        ("/api/chat", {}, "http://127.0.0.1:11434"),
+        ("/api/tags", {}, "http://127.0.0.1:11434"),
+        ("/v2/chat", {}, "https://api.cohere.com"),
+        ("/v2/embed", {"user-agent": "cohere/7.4.0"} | bearer("{a40}"), "https://api.cohere.com"),
+        ("/v1/chat/completions", {"user-agent": "mistral-client-python/3.12.0"}, "https://api.mistral.ai"),
+        ("/v1/agents/completions", {}, "https://api.mistral.ai"),
+        ("/v1/conversations", bearer("{a32}"), "https://api.mistral.ai"),
+        ("/v1/conversations", bearer("sk-{a48}"), "https://api.openai.com"),
+        ("/v1/sessions/s/events", {}, "https://api.anthropic.com"),
+    ],
+)
+def test_a_further_api_goes_to_its_vendor(monkeypatch, path, headers, start):
+    monkeypatch.setenv("AWS_REGION", "us-west-2")
+    assert destination(path, headers) == start + path
+
+
+@pytest.mark.parametrize(
+    ("path", "headers", "advice"),
+    [
+        ("/v1/responses", {"api-key": "k"}, "`azure`"),
+        ("/openai/deployments/d/chat/completions", bearer("{a20}"), "`azure`"),
+        ("/openai/v1/responses", bearer("{a20}"), "--upstream"),
+        ("/v1/chat/completions", bearer("{a32}"), "--upstream"),
+        ("/v1/messages", signed_for("s3"), "--upstream"),
+        ("/model/m/converse", signed_for("bedrock", "example.com#"), "--upstream"),
+        ("/model/m/converse", bearer("{a20}"), "AWS_REGION"),
+        (f"/v1/projects/p/locations/example.com%23/{CLAUDE}", {}, "location"),
+    ],
+)
+def test_a_credential_is_not_sent_on_a_guess(monkeypatch, path, headers, advice):
+    for name in ("AWS_REGION", "AWS_DEFAULT_REGION"):
+        monkeypatch.delenv(name, raising=False)
+    with pytest.raises(RequestError, match=advice):
+        destination(path, headers)
+    assert destination(path, headers, upstream="https://gw") == f"https://gw{path}"
+
+
+def test_an_azure_key_goes_to_an_upstream_that_was_set_but_never_to_openai():
+    path, headers = "/openai/v1/responses", {"api-key": "k"}
+    for name in ("azure", "openai"):
+        assert destination(path, headers, upstreams={name: "https://mine"}) == f"https://mine{path}"
+    with pytest.raises(RequestError):
+        destination(path, headers, upstreams={"openai": "https://api.openai.com/v1"})
 
 
 def test_a_request_for_no_vendor_is_refused(proxies):
