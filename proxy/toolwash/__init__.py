@@ -7,9 +7,9 @@ if TYPE_CHECKING:
     from toolwash_rules.result import Finding
 
     from .apis.wire import RequestError
-    from .washer import WashedRequest, WashedText, Washer
+    from .washer import WashedRequest, WashedText, Washer, not_done
 
-__all__ = ["Finding", "RequestError", "SetupError", "WashedRequest", "WashedText", "Washer"]
+__all__ = ["Finding", "RequestError", "SetupError", "WashedRequest", "WashedText", "Washer", "not_done"]
 
 
 def __getattr__(name: str) -> object:

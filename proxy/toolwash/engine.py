@@ -1,6 +1,6 @@
 """The rules, the caches and the journal that one set of settings gives."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from toolwash_rules.key import Key
@@ -10,6 +10,8 @@ from .apis.api import Api
 from .config import Settings, always_hidden
 from .conversation import Cleaned, Cleaner
 from .conversation.history import Entry
+from .gate import turns, words
+from .gate.checks import Failure
 from .home import cache_folder
 from .journal import Journal
 
@@ -37,6 +39,14 @@ class Engine:
 
     def clean(self, body: bytes, api: Api, earlier: Iterable[Entry] = ()) -> Cleaned:
         """What the notices refer to is in the journal before the model can ask for it."""
-        cleaned = self.cleaner.clean(body, api, earlier)
+        cleaned = self.cleaner.clean(turns.split(body, api, self.cleaner.rulebook.key), api, earlier)
         self.journal.keep(kept for step in cleaned.fresh for kept in step.cleaned.kept)
         return cleaned
+
+    def objection(self, failures: Sequence[Failure], earlier: Iterable[Entry] = ()) -> str:
+        """The gate's message on these failures, if there are any. The conversation's known secrets are hidden too."""
+        if not failures:
+            return ""
+        objection = words.objection(failures, self.cleaner.history(earlier).context)
+        self.journal.keep(objection.kept)
+        return objection.text

@@ -2,8 +2,11 @@
 
 import json
 import os
-from collections.abc import Mapping
+import threading
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
 from typing import Any, Generic, TypeVar, overload
 
 from toolwash_rules import pipeline
@@ -13,13 +16,15 @@ from toolwash_rules.result import Finding, Result
 
 from . import apis
 from .apis.wire import RequestError
-from .config import load_settings
+from .config import Check, load_settings
 from .engine import Engine
-from .home import load_key
+from .gate.checks import Failure, call, run
+from .home import home, load_key
 
-__all__ = ["Finding", "RequestError", "SetupError", "WashedRequest", "WashedText", "Washer"]
+__all__ = ["Finding", "RequestError", "SetupError", "WashedRequest", "WashedText", "Washer", "not_done"]
 
 Body = TypeVar("Body")
+OwnCheck = str | Callable[[], object]
 
 
 @dataclass(frozen=True)
@@ -83,6 +88,39 @@ class Washer:
         cleaned = self._engine.clean(data, found)
         result = cleaned.body if isinstance(body, bytes) else cleaned.body.decode("utf-8", "replace")
         return WashedRequest(json.loads(result) if isinstance(body, Mapping) else result, tuple(cleaned.findings))
+
+
+def not_done(
+    checks: Mapping[str, OwnCheck] | Iterable[OwnCheck] | OwnCheck,
+    *,
+    cwd: str | os.PathLike[str] | None = None,
+    seconds: float = 300,
+    washer: Washer | None = None,
+) -> str:
+    """Run checks when the model stops. Gives "" if all pass, and else the cleaned message to send it as the user.
+
+    A check is a shell command that must succeed within `seconds`, or a function that must return a true value. The
+    keys of a mapping are their descriptions.
+    """
+    if isinstance(checks, str) or callable(checks):
+        checks = [checks]
+    named = list(checks.items()) if isinstance(checks, Mapping) else [("", check) for check in checks]
+    if not all(callable(check) or (isinstance(check, str) and check.strip()) for _, check in named):
+        raise TypeError('not_done takes commands and functions, such as ["pytest -q", path.exists].')
+
+    def failure(description: str, check: OwnCheck) -> Failure | None:
+        if isinstance(check, str):
+            return run(Check(description, check, seconds=seconds), threading.Event(), Path(cwd) if cwd else None)
+        return call(check, description or getattr(check, "__name__", "a function"))
+
+    failures = [failed for description, check in named if (failed := failure(description, check))]
+    return (washer or _users_washer(home()))._engine.objection(failures) if failures else ""
+
+
+@cache
+def _users_washer(folder: Path) -> Washer:
+    """One for each home folder, since loading the rules takes time."""
+    return Washer()
 
 
 def _encoded(body: bytes | str | Mapping[str, Any]) -> bytes:

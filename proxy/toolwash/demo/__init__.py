@@ -10,9 +10,11 @@ from rich.console import Console
 from toolwash_rules.key import Key
 
 from ..apis.api import Message
-from ..config import Settings
+from ..config import Gate, Settings
 from ..engine import Engine
 from ..server import private_proxy
+from ..server.reports import Gated, Report
+from . import gate
 from .agent import work
 from .display import compare
 from .model import MOVES, Model, results, serving
@@ -41,10 +43,29 @@ def run_demo() -> bool:
                 for earlier, later in zip(model.requests, model.requests[1:], strict=False)
             ),
         }
+        checks["The model was sent back once, and then every check passed."] = _run_gated(console, project)
     console.print()
     for claim, holds in checks.items():
         console.print(f"[green]yes[/] {claim}" if holds else f"[red]NO[/]  {claim}")
     return all(checks.values())
+
+
+def _run_gated(console: Console, project: Project) -> bool:
+    requests: list[Message] = []
+    reports: list[Report] = []
+
+    def reply(request: Message) -> Message:
+        requests.append(request)
+        return gate.reply(request)
+
+    with serving(reply) as upstream:
+        settings = Settings(upstream=upstream, gate=Gate(gate.checks(project.folder)))
+        engine = Engine(settings, Key(secrets.token_hex(24)), project.folder.parent)
+        with private_proxy(engine, [reports.append]) as url:
+            held = work(url, project, gate.TASK)
+        engine.journal.close()
+    gate.show(console, len(MOVES) + 1, requests[-1]["messages"], held)
+    return [(len(report.rounds), report.is_verified) for report in reports if isinstance(report, Gated)] == [(2, True)]
 
 
 def _show_moves(console: Console, held: list[Message], seen: list[Message]) -> None:

@@ -4,7 +4,7 @@ import json
 import urllib.request
 
 from ..apis.api import Message
-from .project import Project
+from .project import TOOLS, Project
 
 
 def post(url: str, request: Message) -> Message:
@@ -18,7 +18,9 @@ def work(base_url: str, project: Project, task: str) -> list[Message]:
     """Gives the conversation as the agent holds it."""
     messages: list[Message] = [{"role": "user", "content": task}]
     while True:
-        reply = post(f"{base_url}/v1/messages", {"model": "scripted", "max_tokens": 1024, "messages": messages})
+        reply = post(
+            f"{base_url}/v1/messages", {"model": "scripted", "max_tokens": 1024, "tools": TOOLS, "messages": messages}
+        )
         messages.append({"role": "assistant", "content": reply["content"]})
         answers = [
             {"type": "tool_result", "tool_use_id": call["id"], "content": project.run(call["name"], call["input"])}

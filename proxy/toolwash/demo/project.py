@@ -28,6 +28,17 @@ for number in range(1, 1201):
 print("cleaning up")
 sys.exit(1)
 """
+TOOLS = [
+    {"name": name, "input_schema": {"type": "object", "required": required}}
+    for name, required in {
+        "read_file": ["path"],
+        "write_file": ["path", "content"],
+        "edit_file": ["path", "old", "new"],
+        "bash": ["command"],
+        "lookup_order": ["order"],
+        "restart_service": ["name"],
+    }.items()
+]
 
 
 @dataclass(frozen=True)

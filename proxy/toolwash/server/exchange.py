@@ -1,5 +1,6 @@
 """One request over HTTP: cleaned, sent upstream, and its reply brought back."""
 
+import asyncio
 import logging
 import re
 from functools import partial
@@ -8,41 +9,72 @@ from .. import apis
 from ..apis import thinking
 from ..apis.api import Api
 from ..apis.wire import RequestError
+from ..gate.plan import Plan, plan
 from . import relay
 from .encodings import Decoder
+from .gated import gated
 from .held import client_of, thread_of
 from .link import Link
 from .proxy import Prepared, Proxy
 from .relay import Reply
-from .reports import Passed
+from .reports import Gated, Passed
+from .turn import Turn
 
 log = logging.getLogger("toolwash")
 _MODEL_REQUEST = re.compile(rb'"(?:messages|contents|input)"\s*:')
 
 
 async def exchange(proxy: Proxy, link: Link) -> None:
-    limits = proxy.engine.settings.limits
-    body = await link.body(limits.body_bytes, limits.seconds)
-    prepared = await proxy.prepare(link, partial(_clean, proxy, link, body)) if body else None
-    if prepared is None:
-        _check_passing(proxy, link, bool(body))
-        head = await proxy.ask(link, apis.by_path(link.request.path), body)
-        await relay.as_it_is(link, Reply(link, head, limits, decodes=False))
+    settings, encoding = proxy.engine.settings, link.request.headers.get("content-encoding", "")
+    body = await link.body(settings.limits.body_bytes, settings.limits.seconds)
+    try:
+        prepared = await proxy.prepare(link, partial(_clean, proxy, link, body, encoding)) if body else None
+        if prepared is None:
+            _check_passing(proxy, link, bool(body))
+    except RequestError as error:
+        if not settings.report_only:
+            raise
+        log.warning("A request goes on unread, as the settings say `report_only = true`. %s", error)
+        prepared = None
+    if prepared is None or settings.report_only:
+        head = await proxy.ask(link, prepared.api if prepared else apis.by_path(link.request.path), body)
+        await relay.as_it_is(link, Reply(link, head, settings.limits, decodes=False))
         return
     turn = proxy.turn(prepared)
+    due = await asyncio.to_thread(_plan, proxy, link, body, encoding, turn) if settings.gate.checks else None
     reply = await ask_model(proxy, link, prepared, None if prepared.changed else body)
     del body, prepared  # a reply may stream for minutes
     try:
-        await (relay.rewritten(link, reply, turn) if reply.head.status_code == 200 else relay.as_it_is(link, reply))
+        if reply.head.status_code != 200:
+            await relay.as_it_is(link, reply)
+        elif isinstance(due, Plan):
+            await gated(proxy, link, due, reply, turn, partial(_ask_again, proxy, link))
+        else:
+            await relay.rewritten(link, reply, turn)
+            if due and not turn.restorer.verdicts:
+                proxy.report(Gated(turn.api, link.user_agent, (), is_verified=False, why_not=due))
     finally:
         proxy.report_reply(link, turn)
 
 
-def _clean(proxy: Proxy, link: Link, raw: bytes) -> Prepared | None:
+def _plan(proxy: Proxy, link: Link, raw: bytes, encoding: str, turn: Turn) -> Plan | str | None:
+    settings, cleaner = proxy.engine.settings, proxy.engine.cleaner
+    body = Decoder(encoding, settings.limits.body_bytes).whole(raw)
+    return plan(settings.gate, turn.api, link.path, body, turn.history, cleaner)
+
+
+async def _ask_again(proxy: Proxy, link: Link, body: bytes) -> tuple[Reply, Turn]:
+    prepared = await proxy.prepare(link, partial(_clean, proxy, link, body, ""))
+    if prepared is None:
+        raise RequestError("The request is of no known model API.")
+    return await ask_model(proxy, link, prepared), proxy.turn(prepared)
+
+
+def _clean(proxy: Proxy, link: Link, raw: bytes, encoding: str) -> Prepared | None:
     """None if the body is of no known API."""
-    request, engine = link.request, proxy.engine
-    body = Decoder(request.headers.get("content-encoding", ""), engine.settings.limits.body_bytes).whole(raw)
-    api = apis.by_path(request.path) or _by_shape(body)
+    engine = proxy.engine
+    body = Decoder(encoding, engine.settings.limits.body_bytes).whole(raw)
+    api = apis.by_path(link.request.path) or _by_shape(body)
     if api is None:
         return None
     thread = thread_of(client_of(link), api, body, is_socket=False)

@@ -1,5 +1,6 @@
 """Carries a reply from the upstream to the client."""
 
+import contextlib
 import time
 from collections.abc import AsyncIterator, Iterable
 
@@ -114,14 +115,21 @@ async def rewritten(link: Link, reply: Reply, turn: Turn) -> None:
         await link.begin(reply.for_client(len(body)), body)
         await link.end()
         return
-    await link.begin(reply.for_client(None))
-    out = Outlet(link, framing, turn)
-    try:
+    async with streaming(link, reply, framing, turn) as out:
         async for events in reply.events(framing):
             for event in events:
                 out.add(turn.event(event))
             await out.flush(is_holding=turn.is_holding)
         out.add(turn.close())
+
+
+@contextlib.asynccontextmanager
+async def streaming(link: Link, reply: Reply, framing: Framing, turn: Turn) -> AsyncIterator["Outlet"]:
+    """The client's stream, from its head to its end. A failure on the way becomes its last event."""
+    await link.begin(reply.for_client(None))
+    out = Outlet(link, framing, turn)
+    try:
+        yield out
     except CannotDefuse as stopped:
         out.add([turn.api.error_event(400, str(stopped))])
     except UpstreamError as error:

@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from toolwash_rules.result import Result
+
 from ..apis.api import Api, Message
 from ..apis.events import Event
 from ..apis.stream import CallStream, rewrite_reply
 from ..conversation import Cleaner
-from ..conversation.history import Entry, History
+from ..conversation.history import Entry, History, Said
 from ..restore import Restorer
 from .held import Held, Thread
 
@@ -62,4 +64,6 @@ class Turn:
 
     def _remember(self, data: Message) -> None:
         if reply_id := self.api.finished_id(data):
-            self._held.keep(self._thread, reply_id, self.entries())
+            # The model's words are not kept. That it stopped tells the gate where the user's next task starts.
+            stop = () if self.restorer.verdicts else (Entry(steps=(Said("model", "", Result(())),)),)
+            self._held.keep(self._thread, reply_id, (*self.entries(), *stop))

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import logging
 import time
 from collections.abc import Awaitable, Callable, Iterator
 
@@ -9,16 +10,21 @@ from mitmproxy import http
 from wsproto import events as ws
 from wsproto.connection import Connection, ConnectionState, ConnectionType
 
-from ..apis import sockets
+from ..apis import sockets, wire
 from ..apis.api import Api
 from ..apis.events import Event
 from ..apis.wire import RequestError
+from ..gate import SHAPES
+from ..restore import CannotDefuse
 from . import relay
 from .failures import describe
 from .held import client_of
 from .lanes import Lanes
 from .link import Link
 from .proxy import Proxy
+from .reports import Gated
+
+log = logging.getLogger("toolwash")
 
 
 class _Side:
@@ -61,12 +67,21 @@ async def converse(proxy: Proxy, link: Link) -> None:
     api, limits = sockets.by_path(link.request.path), proxy.engine.settings.limits
     if api is None or await link.body(0, limits.seconds):
         raise RequestError("This WebSocket is of no known model API, so its frames cannot be cleaned; use HTTP.", 426)
+    is_gated = proxy.engine.settings.gate.checks and not proxy.engine.settings.report_only
+    if is_gated and api.name in SHAPES:
+        # On this status, Codex goes on over HTTP at once.
+        log.info("Checks are set, so a client that asked for a WebSocket is told to use HTTP.")
+        error = wire.dumps(api.error(426, "toolwash has checks to run, which it cannot do on a WebSocket; use HTTP."))
+        await link.respond(http.Response.make(426, error, {"content-type": "application/json"}))
+        return
     # Without compression, a message's size on the wire is its size in memory.
     link.request.headers.pop("sec-websocket-extensions", None)
     head = await proxy.ask(link, api, b"", upgrades=True)
     if head.status_code != 101:
         await relay.as_it_is(link, relay.Reply(link, head, limits, decodes=False))
         return
+    if is_gated:
+        proxy.report(Gated(api, link.user_agent, (), is_verified=False, why_not="the gate does not cover WebSockets"))
     await link.read(limits.seconds)
     await link.begin(http.Response(b"HTTP/1.1", 101, head.data.reason, head.headers, None, None, 0, None))
     await link.end(upgrades=True)
@@ -78,7 +93,10 @@ class _Conversation:
         self._proxy, self._link, self._api, self._limits = proxy, link, api, proxy.engine.settings.limits
         self._client = _Side(ConnectionType.SERVER, link.send, self._limits.body_bytes)
         self._server = _Side(ConnectionType.CLIENT, link.write, self._limits.body_bytes)
-        self._lanes = Lanes(proxy, api, client_of(link), lambda turn: proxy.report_reply(link, turn))
+        self._only_reports = proxy.engine.settings.report_only
+        self._lanes = Lanes(
+            proxy, api, client_of(link), lambda turn: None if self._only_reports else proxy.report_reply(link, turn)
+        )
         self._sent_at = time.monotonic()
 
     async def run(self) -> None:
@@ -101,24 +119,42 @@ class _Conversation:
         while True:
             for event in self._client.events(await self._link.receive(float("inf"))):
                 if isinstance(event, ws.Message):
-                    prepared = await self._proxy.prepare(self._link, self._lanes.cleaning(event.data))
-                    assert prepared
-                    self._lanes.sent(prepared)
-                    await self._server.message(prepared.cleaned.body, isinstance(event, ws.TextMessage))
+                    await self._server.message(await self._cleaned(event.data), isinstance(event, ws.TextMessage))
                 elif await self._control(event, self._server):
                     return
+
+    async def _cleaned(self, frame: bytes) -> bytes:
+        try:
+            prepared = await self._proxy.prepare(self._link, self._lanes.cleaning(frame))
+            assert prepared
+            self._lanes.sent(prepared)
+        except RequestError as error:
+            if not self._only_reports:
+                raise
+            log.warning("A message goes on unread, as the settings say `report_only = true`. %s", error)
+            return frame
+        return frame if self._only_reports else prepared.cleaned.body
+
+    def _rewritten(self, event: Event) -> Iterator[Event]:
+        if not self._only_reports:
+            return self._lanes.received(event)
+        # It is read all the same: the calls in it say which tools the next results are of.
+        with contextlib.suppress(CannotDefuse):
+            list(self._lanes.received(Event(data=event.data)))
+        return iter([event])
 
     async def _downward(self) -> None:
         while True:
             with contextlib.suppress(TimeoutError):
                 for event in self._server.events(await self._link.read(relay.SECONDS_BETWEEN_KEEP_ALIVES / 2)):
                     if isinstance(event, ws.Message):
-                        for passed in self._lanes.received(Event(data=event.data)):
+                        for passed in self._rewritten(Event(data=event.data)):
                             await self._client.message(passed.data, isinstance(event, ws.TextMessage))
                             self._sent_at = time.monotonic()
                     elif await self._control(event, self._client):
                         return
-            if self._lanes.is_holding and time.monotonic() - self._sent_at >= relay.SECONDS_BETWEEN_KEEP_ALIVES:
+            is_holding = self._lanes.is_holding and not self._only_reports
+            if is_holding and time.monotonic() - self._sent_at >= relay.SECONDS_BETWEEN_KEEP_ALIVES:
                 data, self._sent_at = self._api.keep_alive.data, time.monotonic()
                 await self._client.send(ws.TextMessage(data.decode()) if data else ws.Ping())
 

@@ -1,0 +1,42 @@
+"""What has happened since the user last spoke, read from the conversation itself."""
+
+from dataclasses import dataclass, field
+
+from toolwash_rules.roles import Roles
+
+from ..conversation.history import Answered, Called, History, Said
+from . import words
+
+LOOKING = ("read", "fetch")
+
+
+@dataclass(slots=True)
+class Task:
+    is_first: bool = True
+    has_acted: bool = False
+    """The model has called a tool that may change something."""
+    rounds: list[tuple[str, ...]] = field(default_factory=list)
+    """For each time that the model was sent back, the checks that had failed."""
+    prompts: list[str] = field(default_factory=list)
+    """What the user, or the agent in the user's name, has said in this task."""
+
+
+def current(history: History, roles: Roles) -> Task:
+    """A new task starts where the user answers a model that has stopped. Agents add user text elsewhere too."""
+    task, has_stopped = Task(), False
+    for entry in history.entries:
+        has_results = any(isinstance(step, Answered) for step in entry.steps)
+        for step in entry.steps:
+            if isinstance(step, Called):
+                task.has_acted |= roles.role(step.call.name) not in LOOKING
+            if not isinstance(step, Said):
+                has_stopped = False
+            elif step.speaker == "model":
+                has_stopped = True
+            elif step.speaker == "user" and not has_results and words.is_objection(step.raw):
+                task.rounds.append(words.descriptions(step.cleaned.text))
+                has_stopped = False
+            elif step.speaker == "user":
+                task, has_stopped = Task(is_first=False) if has_stopped else task, False
+                task.prompts.append(step.raw)
+    return task

@@ -1,0 +1,59 @@
+"""What the gate says to the model and to the user."""
+
+import re
+import textwrap
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from toolwash_rules import pipeline
+from toolwash_rules.context import Context
+from toolwash_rules.result import Kept, Result, Tool
+
+from .checks import Failure
+
+_OPENING = "These are not done yet:"
+_CLOSING = (
+    "The user set these checks, and they run again when you stop. Finish the work. "
+    "If a failure is outside your task, or needs the user's answer, say so and stop."
+)
+_CHECK = Tool("check", "shell", is_shell=True, reports_failures=True)
+_DESCRIPTION = re.compile(r"^- (.*)", re.MULTILINE)
+
+
+@dataclass(frozen=True, slots=True)
+class Objection:
+    text: str
+    kept: tuple[Kept, ...]
+    """The full texts that its notices refer to."""
+
+
+def objection(failures: Sequence[Failure], context: Context) -> Objection:
+    """The message for the model. It stays in the agent's history, so all of it is cleaned."""
+
+    def line(text: str) -> str:
+        return " ".join(pipeline.clean_prose(Result((text,)), context).text.split())
+
+    outputs = [
+        pipeline.clean(Result((failure.output,), _CHECK, exit_status=1), context) if failure.output.strip() else None
+        for failure in failures
+    ]
+    # Indented, no line of output reads as a description.
+    entries = (
+        f"- {line(failure.description)}\n"
+        + textwrap.indent(f"{line(failure.reason)}\n{output.text if output else ''}".rstrip(), "    ")
+        for failure, output in zip(failures, outputs, strict=True)
+    )
+    kept = tuple(text for output in outputs if output for text in output.kept)
+    return Objection("\n\n".join((_OPENING, *entries, _CLOSING)), kept)
+
+
+def is_objection(text: str) -> bool:
+    return text.startswith(_OPENING) and text.endswith(_CLOSING)
+
+
+def descriptions(objection: str) -> tuple[str, ...]:
+    return tuple(_DESCRIPTION.findall(objection))
+
+
+def unverified(failed: Sequence[str], why: str) -> str:
+    return "\n".join((f"This reply is unverified: {why}. These checks failed:", *(f"- {name}" for name in failed)))
