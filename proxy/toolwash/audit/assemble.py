@@ -1,0 +1,137 @@
+"""Puts the files' findings together: secrets grouped and first, fingerprints given, tools ranked."""
+
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from toolwash_rules import pipeline
+from toolwash_rules.result import Result
+from toolwash_rules.rulebook import Rulebook
+
+from .advice import RULES
+from .baseline import is_provider_kind
+from .findings import EXPOSURES, Examined, Finding, Report, Secret, Summary, ToolTotal
+from .found import change_texts
+from .moments import excerpt
+from .strings import suspects
+
+_WORDS = (re.compile(r"[^\s\"'`\\]{6,}"), re.compile(r"[^\s\"'`\\=:,;()<>\[\]{}@/&?]{6,}"), re.compile(r"[\w-]{6,}"))
+_ORDER = {rule: index for index, rule in enumerate(RULES)}
+_PLACES = {
+    "header": "a request's header",
+    "URL": "a request's URL",
+    "text": "the file's text",
+    "call": "a call's arguments",
+}
+
+
+def assemble(files: Sequence[Examined], rulebook: Rulebook) -> Report:
+    """Nothing fails yet: `baseline.judge` decides that."""
+    files = sorted(files, key=lambda examined: examined.file)
+    _hide_across(files, rulebook)
+    groups: dict[tuple[str, ...], list[Finding]] = {}
+    findings = []
+    for examined in files:
+        examined.findings.sort(key=lambda entry: entry[0].line)
+        counts: Counter[str] = Counter()
+        for finding, tags in examined.findings:
+            _describe(finding, counts)
+            findings.append(finding)
+            if tags:
+                groups.setdefault(tags, []).append(finding)
+    pages = {packed.rule.id: packed.rule.rotate for packed in rulebook.packed}
+    ranked = sorted(groups.values(), key=lambda group: min(EXPOSURES.index(found.exposure) for found in group))
+    secrets = [_secret(number, group, pages) for number, group in enumerate(ranked, 1)]
+    findings.sort(key=lambda finding: (_ORDER[finding.rule], finding.secret or 0))
+    timelines = [timeline for examined in files for timeline in examined.timelines if timeline.turns]
+    return Report(findings, secrets, _summary(files, findings), timelines)
+
+
+def _hide_across(files: Sequence[Examined], rulebook: Rulebook) -> None:
+    """One file's secret may stand bare in another's text, or in a file's name. Only its tag is known here."""
+    kinds = {tag: finding.kind for examined in files for finding, tags in examined.findings for tag in tags}
+    marks: dict[str, str] = {}
+
+    def mark(found: re.Match[str]) -> str:
+        if found[0] not in marks:
+            kind = kinds.get(rulebook.key.tag(found[0]))
+            marks[found[0]] = f"[REDACTED:{kind}]" if kind else found[0]
+        return marks[found[0]]
+
+    def hidden(text: str) -> str:
+        for pattern in _WORDS if kinds else ():
+            text = pattern.sub(mark, text)
+        return text if text.isascii() else text.encode("utf-8", "replace").decode()
+
+    telling = set(suspects([examined.file for examined in files], rulebook.context()))
+    for examined in files:
+        change_texts(examined, hidden)
+        if examined.file in telling:
+            examined.file = excerpt(pipeline.clean_prose(Result((examined.file,)), rulebook.context()).text, 10_000)
+        examined.file = hidden(examined.file)
+        for finding, _ in examined.findings:
+            finding.file = examined.file
+        for problem in examined.problems:
+            problem.file = examined.file
+        for timeline in examined.timelines:
+            timeline.file = examined.file
+
+
+def _describe(finding: Finding, counts: Counter[str]) -> None:
+    """The fingerprint leaves out all that a new recording or another machine changes: places, ids, sizes, wording."""
+    source = re.split(r"[/\\]", finding.source)[-1]
+    what = "\0".join((finding.rule, finding.tool, finding.where, finding.kind, finding.name, source))
+    counts[what] += 1
+    finding.fingerprint = hashlib.sha256(f"1\0{what}\0{counts[what]}".encode()).hexdigest()[:20]
+    finding.why, finding.advice = RULES[finding.rule].why, RULES[finding.rule].what_to_do
+    if finding.rule == "secret":
+        place = _PLACES.get(finding.where) or ("" if finding.where.endswith(" text") else "a ") + finding.where
+        finding.message = f"{finding.kind}{f' ({finding.name})' if finding.name else ''} in {place}"
+
+
+def _secret(number: int, group: list[Finding], pages: dict[str, str]) -> Secret:
+    kind = max((finding.kind for finding in group), key=is_provider_kind)
+    for finding in group:
+        finding.secret, finding.kind, finding.rotate = number, kind, pages.get(kind, "")
+    dates = sorted(date for finding in group for date in (finding.first_seen, finding.last_seen) if date) or [""]
+    return Secret(
+        number,
+        kind,
+        sorted({finding.name for finding in group} - {""}),
+        sorted({finding.source for finding in group} - {""}),
+        min((finding.exposure for finding in group), key=EXPOSURES.index),
+        sum(finding.times_sent for finding in group),
+        dates[0],
+        dates[-1],
+        pages.get(kind, ""),
+        len(group),
+    )
+
+
+def _summary(files: Sequence[Examined], findings: Sequence[Finding]) -> Summary:
+    tools: dict[str, ToolTotal] = {}
+    for part in (part for examined in files for part in examined.tools.values()):
+        total = tools.setdefault(part.tool, ToolTotal(part.tool))
+        total.results += part.results
+        total.characters_saved += part.characters_saved
+    for finding in findings:
+        if finding.where in ("result", "call"):
+            tools.setdefault(finding.tool, ToolTotal(finding.tool)).findings += 1
+    checked = {examined.file: examined.format for examined in files if examined.format}
+    others = [examined for examined in files if not examined.format and not examined.problems]
+    return Summary(
+        files_checked=len(checked),
+        requests=sum(examined.requests for examined in files),
+        results=sum(total.results for total in tools.values()),
+        findings=len(findings),
+        failing=0,
+        accepted=0,
+        by_rule=dict(Counter(finding.rule for finding in findings)),
+        characters_saved=sum(total.characters_saved for total in tools.values()),
+        tools=sorted(tools.values(), key=lambda total: (-total.findings, -total.characters_saved, total.tool)),
+        checked=checked,
+        unrecognised=[examined.file for examined in others if not examined.is_binary],
+        skipped=[examined.file for examined in others if examined.is_binary],
+        problems=[problem for examined in files for problem in examined.problems],
+    )

@@ -1,0 +1,81 @@
+"""Known findings, and which findings fail a run."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+
+from toolwash_rules.faults import SetupError
+from toolwash_rules.userfiles import read_text
+
+from .findings import Finding, Report
+
+VERSION = 1
+_TOLD_BY_CONTEXT = frozenset(["password", "secret", "token", "api-key", "session", "basic-auth", "number"])
+
+
+class Known(msgspec.Struct, frozen=True, order=True):
+    file: str
+    """Its name without its folder."""
+    rule: str
+    tool: str
+    fingerprint: str
+
+
+class _File(msgspec.Struct):
+    toolwash_baseline: int
+    findings: list[Known]
+
+
+def is_provider_kind(kind: str) -> bool:
+    """Whether its own format gives the secret away, as with a provider's token or a private key."""
+    return kind not in _TOLD_BY_CONTEXT
+
+
+def can_be_accepted(finding: Finding) -> bool:
+    """A fingerprint says nothing of the value, so a live key that was recorded in a fake one's place would pass."""
+    return finding.rule != "secret" or not is_provider_kind(finding.kind)
+
+
+def _known(finding: Finding) -> Known:
+    return Known(re.split(r"[/\\]", finding.file)[-1], finding.rule, finding.tool, finding.fingerprint)
+
+
+def load(path: Path) -> list[Known]:
+    if not path.exists():
+        raise SetupError(f"There is no baseline {path}; make it with --baseline {path} --update-baseline.")
+    try:
+        file = msgspec.json.decode(read_text(path, "baseline"), type=_File)
+    except (msgspec.DecodeError, RecursionError):
+        raise SetupError(f"{path} is not a toolwash baseline; make one with --update-baseline.") from None
+    if file.toolwash_baseline != VERSION:
+        raise SetupError(f"The baseline {path} is not of version {VERSION}; make it again with --update-baseline.")
+    return file.findings
+
+
+def of(report: Report) -> list[Known]:
+    return sorted(_known(finding) for finding in report.findings if can_be_accepted(finding))
+
+
+def dumps(known: list[Known]) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(_File(VERSION, known))) + b"\n"
+
+
+def judge(report: Report, fail_on: frozenset[str], known: Sequence[Known] = ()) -> None:
+    """Each entry accepts one finding: in a file of its name if there is one, or else in a file that was renamed."""
+    left = Counter(known)
+    candidates = [finding for finding in report.findings if can_be_accepted(finding)] if known else []
+    for finding in candidates:
+        finding.accepted = left[_known(finding)] > 0
+        left[_known(finding)] -= finding.accepted
+    moved = Counter(entry.fingerprint for entry in left.elements())
+    for finding in candidates:
+        if not finding.accepted and moved[finding.fingerprint] > 0:
+            finding.accepted = True
+            moved[finding.fingerprint] -= 1
+    for finding in report.findings:
+        finding.fails = finding.rule in fail_on and not finding.accepted
+    report.summary.failing = sum(finding.fails for finding in report.findings)
+    report.summary.accepted = sum(finding.accepted for finding in report.findings)

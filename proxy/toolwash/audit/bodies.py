@@ -1,0 +1,124 @@
+"""The body of a recorded request or response, read and written through its base64 and its Content-Encoding."""
+
+import base64
+import gzip
+import io
+import zlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+import brotli
+import zstandard
+
+from ..apis import wire
+from ..apis.wire import Json
+from .containers.record import Unreadable, parsed
+
+Spot = tuple[Json, str | int]
+"""A dict or a list, and a key of it."""
+Headers = dict[str, Spot]
+"""Where each header's value is, by its name in lower case."""
+
+
+def _inflated(data: bytes, most: int) -> bytes:
+    stream = zlib.decompressobj(15 if data[0] & 15 == 8 else -15)
+    plain = stream.decompress(data, most + 1)
+    if not stream.eof and len(plain) <= most:
+        raise EOFError
+    return plain
+
+
+def _unbrotlied(data: bytes, most: int) -> bytes:
+    stream, plain = brotli.Decompressor(), bytearray()
+    for start in range(0, len(data), 16):  # a byte may give 16 MB, so small bites bound each step
+        plain += stream.process(data[start : start + 16])
+        if len(plain) > most:
+            break
+    if not stream.is_finished() and len(plain) <= most:
+        raise EOFError
+    return bytes(plain)
+
+
+def _unzstded(data: bytes, most: int) -> bytes:
+    return zstandard.ZstdDecompressor().stream_reader(io.BytesIO(data), read_across_frames=True).read(most + 1)
+
+
+_CODINGS: dict[str, tuple[Callable[[bytes, int], bytes], Callable[[bytes], bytes]]] = {
+    "gzip": (
+        lambda data, most: gzip.GzipFile(fileobj=io.BytesIO(data)).read(most + 1),
+        lambda data: gzip.compress(data, mtime=0),
+    ),
+    "deflate": (_inflated, zlib.compress),
+    "br": (_unbrotlied, brotli.compress),
+    "zstd": (_unzstded, zstandard.compress),
+}
+
+
+def as_text(value: Json) -> str:
+    return value.decode("utf-8", "replace") if isinstance(value, bytes) else value if isinstance(value, str) else ""
+
+
+def header(headers: Headers, name: str) -> str:
+    holder, key = headers.get(name, ([""], 0))
+    return as_text(holder[key])
+
+
+@dataclass(slots=True, repr=False)
+class Body:
+    holder: Json
+    key: str | int
+    headers: Headers = field(default_factory=dict)
+    is_base64: bool = False
+    sizes: Sequence[Spot] = ()
+    """Where the file repeats its length."""
+    _stored: Json = None
+    _codings: list[str] = field(default_factory=list)
+
+    def take(self, most: int) -> bytes:
+        """The decoded bytes. The body leaves its record until `put`, so that it is not also read as a plain string."""
+        self._stored, self.holder[self.key] = self.holder[self.key], None
+        data = self._stored
+        try:
+            if isinstance(data, str):
+                data = base64.b64decode(data) if self.is_base64 else data.encode("utf-8", "backslashreplace")
+            elif not isinstance(data, bytes):
+                return wire.dumps(data)
+        except ValueError:
+            raise Unreadable("a body is not the base64 that it claims to be") from None
+        names = header(self.headers, "content-encoding").lower().replace("x-gzip", "gzip").replace(",", " ").split()
+        names = [name for name in names if name != "identity"] or (["gzip"] if data[:3] == b"\x1f\x8b\x08" else [])
+        for name in reversed(names[:3] if data else []):
+            try:
+                data = _CODINGS[name][0](data, most)
+            except (KeyError, OSError, EOFError, zlib.error, brotli.error, zstandard.ZstdError):
+                # Most recorders keep the header and store the body decoded.
+                if is_text(data) or not (self._is_textual() or data[:2] == b"\x1f\x8b"):
+                    break
+                raise Unreadable("a body is damaged, or is not in the Content-Encoding that it names") from None
+            self._codings.insert(0, name)
+            if len(data) > most:
+                raise Unreadable(f"a body unpacks to over {most:,} bytes; the setting limits.body_bytes raises that")
+        return bytes(data)
+
+    def put(self, data: bytes | None = None) -> None:
+        """Without `data`, the body goes back as it was."""
+        self.holder[self.key] = self._stored
+        if data is None:
+            return
+        for name in self._codings:
+            data = _CODINGS[name][1](data)
+        if isinstance(self._stored, str):
+            self.holder[self.key] = (base64.b64encode(data) if self.is_base64 else data).decode()
+        else:
+            self.holder[self.key] = data if isinstance(self._stored, bytes) else parsed(data)
+        for holder, key in filter(None, (self.headers.get("content-length"), *self.sizes)):
+            old = holder[key]
+            holder[key] = b"%d" % len(data) if isinstance(old, bytes) else type(old or 0)(len(data))
+
+    def _is_textual(self) -> bool:
+        return not header(self.headers, "content-type").startswith(("image/", "font/", "audio/", "video/"))
+
+
+def is_text(data: bytes) -> bool:
+    opening = data[:4000].decode("utf-8", "replace")
+    return "\0" not in opening and opening.count("\ufffd") <= 1 + len(opening) // 20

@@ -1,0 +1,149 @@
+"""JSON Lines, JSON documents one after another, and the items of a list, a HAR file or a JSON cassette.
+
+One record is in memory at a time. Every character of the file is in exactly one record's text.
+"""
+
+import json
+import re
+from collections.abc import Generator, Iterator
+
+import msgspec
+
+from .record import TOO_DEEP, Change, Record
+from .source import Source
+from .spelling import respelled
+
+_START = re.compile(r'\A(?:.*\n){0,5}?\s*(?:\{\s*"|\[\s*[\[{\]])')
+_ENVELOPE = re.compile(r'\{[^{\[]{0,400}?"(?:log"\s*:\s*\{|(?:http_)?interactions"\s*:\s*\[)')
+_LIST = re.compile(r'"(?:entries|(?:http_)?interactions)"\s*:\s*\[')
+_SPACE, _COMMA = re.compile(r"[\s\ufeff]*"), re.compile(r"[\s,]*")
+_NEXT_LINE = re.compile(r"(?<=\n)[{\[]")
+_FIRST_KEY = re.compile(r'\{\s*"\w+"')
+_DECODER, _OBJECT = json.JSONDecoder(), msgspec.json.Decoder(dict)
+_LONGEST_DAMAGE = 2**22
+
+
+def recognises(source: Source) -> bool:
+    return bool(_START.match(source.opening[:8000])) or '\n{"' in source.opening
+
+
+def read(source: Source) -> Iterator[Record]:
+    return (
+        record for record in _Splitter(source).records() if record.value is not None or record.text.strip(",[] \r\n")
+    )
+
+
+def rewrite(source: Source, change: Change) -> Iterator[bytes]:
+    for record in _Splitter(source).records():
+        is_respelled = change(record) and record.value is not None
+        yield source.encode(respelled(record.text, record.value) if is_respelled else record.text)
+
+
+class _Splitter:
+    def __init__(self, source: Source) -> None:
+        self._source, self._text, self._at = source, "", 0
+        self._line, self._group = 1, 0
+
+    def records(self) -> Iterator[Record]:
+        while (yield from self._skip(_SPACE)):
+            if self._text[self._at] == "[":
+                yield self._take(1)
+                yield from self._items()
+            elif self._line < 9 and _ENVELOPE.match(self._text, self._at):
+                yield from self._enveloped()
+            else:
+                yield self._whole_line() or self._value(_NEXT_LINE)
+
+    def _more(self) -> bool:
+        """Doubles what is held, so that a long record is parsed only a few times."""
+        held = len(self._text) - self._at
+        if held > self._source.most:
+            raise self._source.too_large()
+        more = self._source.read_text(max(2**20, held))
+        self._text, self._at = self._text[self._at :] + more, 0
+        return bool(more)
+
+    def _take(self, size: int, value: object = None, damage: str = "") -> Record:
+        record = Record(self._line, value, self._text[self._at : self._at + size], damage, self._group)
+        self._at += size
+        self._line += record.text.count("\n")
+        return record
+
+    def _skip(self, pattern: re.Pattern[str]) -> Generator[Record, None, bool]:
+        """Gives whether anything follows."""
+        while True:
+            found = pattern.match(self._text, self._at)
+            if found and found[0]:
+                yield self._take(len(found[0]))
+            if self._at < len(self._text):
+                return True
+            if not self._more():
+                return False
+
+    def _whole_line(self) -> Record | None:
+        end = self._text.find("\n", self._at)
+        try:
+            return self._take(end - self._at, _OBJECT.decode(self._text[self._at : end])) if end > 0 else None
+        except (ValueError, RecursionError):
+            return None
+
+    def _value(self, next_record: re.Pattern[str]) -> Record:
+        while True:
+            try:
+                value, end = _DECODER.raw_decode(self._text, self._at)
+            except json.JSONDecodeError as error:
+                is_cut = error.msg.startswith("Unterminated") or len(self._text) - error.pos < 12
+                if not is_cut or not self._more():
+                    return self._damaged("it is cut short" if is_cut else "it is not valid JSON", next_record)
+            except (RecursionError, ValueError) as error:
+                return self._damaged(
+                    TOO_DEEP if isinstance(error, RecursionError) else "a number is too long", next_record
+                )
+            else:
+                if isinstance(value, dict | list):
+                    return self._take(end - self._at, value)
+                if self._group and next_record is not _NEXT_LINE:
+                    return self._take(end - self._at)
+                return self._damaged("it is not a JSON object", next_record)
+
+    def _damaged(self, cause: str, next_record: re.Pattern[str]) -> Record:
+        while not (found := next_record.search(self._text, self._at + 1)):
+            held = len(self._text) - self._at
+            if held > _LONGEST_DAMAGE or not self._more():
+                return self._take(held, damage=cause)
+        return self._take(found.start() - self._at, damage=cause)
+
+    def _items(self) -> Generator[Record, None, bool]:
+        """Gives whether the list ended. After damage, it goes on where the next item opens as the first did."""
+        self._group += 1
+        next_item, is_damaged = None, False
+        while (yield from self._skip(_COMMA)):
+            if self._text[self._at] == "]":
+                yield self._take(1)
+                return True
+            if next_item is None:
+                key = _FIRST_KEY.match(self._text, self._at)
+                next_item = re.compile(re.escape(key[0]) if key else r"(?<=\n)[ \t]*\{")
+            yield (record := self._value(next_item))
+            is_damaged = bool(record.damage)
+        if not is_damaged:
+            yield self._take(0, damage="it is cut short: a list does not end")
+        return False
+
+    def _enveloped(self) -> Iterator[Record]:
+        while not (found := _LIST.search(self._text, self._at)):
+            if not self._more():
+                yield self._value(_NEXT_LINE)
+                return
+        head = self._take(found.end() - self._at)
+        yield head
+        if (yield from self._items()):
+            while self._more():
+                pass
+            rest = self._text[self._at :]
+            try:
+                size = _DECODER.raw_decode(f"{head.text}]{rest}")[1] - len(head.text) - 1
+            except (ValueError, RecursionError):
+                yield self._take(len(rest), damage="it is damaged or cut short after its last entry")
+            else:
+                yield self._take(size)

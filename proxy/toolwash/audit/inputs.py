@@ -1,0 +1,162 @@
+"""From what the user names to the files that are read."""
+
+import contextlib
+import glob
+import io
+import os
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from toolwash_rules.faults import SetupError
+
+from .containers.record import Unreadable
+from .containers.source import Source
+
+_URL = re.compile(r"[a-z][a-z0-9+.-]+(?:://|::)")
+_NOT_ENTERED = frozenset([".git", ".hg", "node_modules", "__pycache__", ".venv"])
+STDIN = "-"
+
+
+@dataclass(frozen=True, slots=True)
+class Input:
+    name: str
+    """As reports show it."""
+    location: str = field(default="", repr=False)
+    """An absolute path, a URL or `-`."""
+    relative: str = ""
+    """Where its copy goes, under the output folder."""
+    size: int = 0
+    is_named: bool = True
+    """False if it was found in a folder or by a pattern, where files of other kinds are to be expected."""
+    data: bytes | None = field(default=None, repr=False)
+    fault: str = ""
+
+    @property
+    def is_local(self) -> bool:
+        return self.data is None and self.location != STDIN and not _URL.match(self.location)
+
+    @contextlib.contextmanager
+    def opened(self, most: int, advance: Callable[[int], None] = lambda _: None) -> Iterator[Source]:
+        if self.fault:
+            raise Unreadable(self.fault)
+        if self.is_local:
+            path = Path(self.location)
+            with path.open("rb") as file:
+                yield Source(file, most, path if path.is_file() else None, advance)
+        elif self.data is not None or self.location == STDIN:
+            yield Source(sys.stdin.buffer if self.data is None else io.BytesIO(self.data), most, None, advance)
+        else:
+            with _fsspec().open(self.location, "rb") as file:
+                yield Source(file, most, None, advance)
+
+
+def expand(names: Iterable[str], more: Iterable[Input] = ()) -> list[Input]:
+    """In a fixed order, and each file once."""
+    found: dict[str, Input] = {}
+    for name in names:
+        given = (
+            [Input("(standard input)", STDIN, "stdin")]
+            if name == STDIN
+            else _remote(name)
+            if _URL.match(name)
+            else _local(name)
+        )
+        for one in list(given) or [Input(_shown(name), name, fault="there is no file in it, or none that matches")]:
+            found.setdefault(os.path.realpath(one.location) if one.is_local else one.location, one)
+    for one in more:
+        found.setdefault(os.path.realpath(one.location), one)
+    return list(found.values())
+
+
+def without(inputs: list[Input], outputs: Iterable[Path]) -> list[Input]:
+    """An earlier run's output may lie in a folder that is read. A file that the user named is never written over."""
+    written = [os.path.realpath(output) for output in outputs]
+    kept = []
+    for one in inputs:
+        if not one.is_local or not any(map(Path(os.path.realpath(one.location)).is_relative_to, written)):
+            kept.append(one)
+        elif one.is_named:
+            raise SetupError(f"The output would replace or hold the input {one.name}; write it somewhere else.")
+    if not kept:
+        raise SetupError("The output would replace every input; write it somewhere else.")
+    return kept
+
+
+def agents_files() -> list[Input]:
+    """This user's transcripts, and the files in which the agents keep long output."""
+
+    def folder(variable: str, default: str) -> Path:
+        return Path(os.environ.get(variable) or Path.home() / default)
+
+    places = {
+        folder("CLAUDE_CONFIG_DIR", ".claude"): ("projects", "history.jsonl"),
+        folder("CODEX_HOME", ".codex"): ("sessions", "archived_sessions", "history.jsonl", "thread_history*.sqlite"),
+        folder("GEMINI_CLI_HOME", "") / ".gemini" / "tmp": ("*/chats", "*/tool-outputs", "*/logs.json"),
+        folder("XDG_DATA_HOME", ".local/share") / "opencode": ("opencode*.db", "tool-output"),
+    }
+    paths = [path for base, patterns in places.items() for pattern in patterns for path in sorted(base.glob(pattern))]
+    return [one for path in paths for one in _under(str(path), path.anchor, is_named=False)]
+
+
+def _local(name: str) -> Iterator[Input]:
+    if os.path.lexists(name) or not re.search(r"[*?\[]", name):
+        yield from _under(name, name if os.path.isdir(name) else os.path.dirname(name), is_named=True)
+    else:
+        base = os.path.dirname(re.split(r"[*?\[]", name)[0])
+        for match in sorted(glob.glob(os.path.expanduser(name), recursive=True)):
+            yield from _under(match, os.path.expanduser(base), is_named=False)
+
+
+def _under(name: str, base: str, is_named: bool) -> Iterator[Input]:
+    if not os.path.isdir(name):
+        # SQLite reads these with their database.
+        if not (name.endswith(("-wal", "-shm", "-journal")) and os.path.isfile(name.rpartition("-")[0])):
+            size = os.path.getsize(name) if os.path.isfile(name) else 0
+            yield Input(_shown(name), os.path.abspath(name), os.path.relpath(name, base or "."), size, is_named)
+        return
+    try:
+        entries = sorted(os.scandir(name), key=lambda entry: entry.name)
+    except OSError as error:
+        yield Input(_shown(name), os.path.abspath(name), fault=f"it cannot be read ({error.strerror})")
+        return
+    for entry in entries:
+        if entry.is_file() or (entry.is_dir(follow_symlinks=False) and entry.name not in _NOT_ENTERED):
+            yield from _under(os.path.normpath(entry.path), base, is_named=False)
+
+
+def _fsspec() -> Any:
+    try:
+        import fsspec
+    except ImportError:
+        raise SetupError("Reading a URL needs fsspec: pip install 'toolwash[dask]'.") from None
+    return fsspec
+
+
+def _remote(url: str) -> list[Input]:
+    url_to_fs = _fsspec().core.url_to_fs
+    try:
+        system, path = url_to_fs(url)
+        if system.isfile(path):
+            return [Input(_shown(url), url, _shown(url).rpartition("/")[2], system.size(path) or 0)]
+        found = system.glob(path, detail=True) if "*" in path else system.find(path, detail=True)
+    except ImportError:
+        raise SetupError(f"Reading {_shown(url)} needs fsspec's package for it, such as s3fs or gcsfs.") from None
+    except Exception as error:  # each file system has errors of its own, whose text may hold a credential
+        return [Input(_shown(url), url, fault=f"it cannot be listed ({type(error).__name__})")]
+    base = path.partition("*")[0].rpartition("/")[0] if "*" in path else path.rstrip("/")
+    # The host and the login are in the URL, and not in every file system's paths.
+    start = url[: url.rfind(base)] if base and base in url else system.unstrip_protocol("")
+    return [
+        Input(_shown(start + name), start + name, name.removeprefix(base).lstrip("/"), about["size"] or 0, False)
+        for name, about in sorted(found.items())
+        if about["type"] == "file"
+    ]
+
+
+def _shown(name: str) -> str:
+    name = re.sub(r"(?<=://)[^/]*@|\?.*", "", name) if _URL.match(name) else name
+    return name.encode("utf-8", "replace").decode()

@@ -1,0 +1,26 @@
+"""mitmproxy's flows."""
+
+from ...apis.wire import inner
+from ..bodies import Body, as_text
+from ..containers.record import Record
+from .items import Exchange, Reader, body_at, headers_of, time_of
+
+
+class Flows(Reader):
+    name = "mitmproxy flows"
+
+    def read(self, record: Record) -> list[Exchange] | None:
+        if "client_conn" not in record.value:
+            return None
+        found = []
+        # A flow that was edited in mitmproxy keeps its earlier state.
+        for flow in filter(None, (record.value, inner(record.value, "backup"))):
+            request, response = inner(flow, "request"), inner(flow, "response")
+            path, time = as_text(request.get("path")), time_of(request.get("timestamp_start"))
+            bodies = [body_at(side, "content", headers_of(side.get("headers"))) for side in (request, response)]
+            found.append(Exchange(path, bodies[0], bodies[1], request, time))
+            for frame in inner(flow, "websocket").get("messages") or ():
+                body = Body(frame, 2)
+                sides = (body, None) if frame[1] else (None, body)
+                found.append(Exchange(path, *sides, time=time_of(frame[3]), is_frame=True))
+        return found

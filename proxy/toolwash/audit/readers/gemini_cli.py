@@ -1,0 +1,54 @@
+"""Gemini CLI's chats: JSON Lines in which a message is written again as it grows, or one JSON document."""
+
+from collections.abc import Iterator
+
+from ...apis import gemini
+from ...apis.wire import Json, inner, objects, text_at
+from ..containers.record import Record
+from .items import Message, Reader, time_of
+
+
+class GeminiCli(Reader):
+    name = "Gemini CLI transcript"
+
+    def __init__(self) -> None:
+        self._session = ""
+        self._seen: set[str] = set()
+
+    def read(self, record: Record) -> list[Message] | None:
+        row = record.value
+        if "projectHash" in row:
+            self._session = text_at(row, "sessionId")
+            rows = objects(row.get("messages"))
+        elif "$set" in row and self._session:
+            rows = objects(inner(row, "$set").get("messages"))
+        elif row.get("type") in ("user", "gemini") and "id" in row and "content" in row:
+            rows = [row]
+        else:
+            return None
+        return [
+            Message(gemini.API, {"role": role, "parts": parts}, self._session, time_of(row.get("timestamp")))
+            for row in rows
+            for role, parts in self._contents(row)
+            if parts
+        ]
+
+    def _is_new(self, *names: object) -> bool:
+        key = repr((self._session, names))
+        is_new = key not in self._seen
+        self._seen.add(key)
+        return is_new
+
+    def _contents(self, row: dict[str, Json]) -> Iterator[tuple[str, list[Json]]]:
+        content, name = row.get("content"), row.get("id")
+        if content and row.get("type") in ("user", "gemini") and self._is_new(name):
+            parts = [{"text": content}] if isinstance(content, str) else objects(content)
+            yield "user" if row["type"] == "user" else "model", self._unanswered(parts)
+        calls = [call for index, call in enumerate(objects(row.get("toolCalls"))) if self._is_new(name, index)]
+        yield "model", [{"functionCall": {key: call.get(key) for key in ("id", "name", "args")}} for call in calls]
+        # A call that first shows without its result gets it in a user's row, as the model did.
+        yield "user", self._unanswered([part for call in calls for part in objects(call.get("result"))])
+
+    def _unanswered(self, parts: list[Json]) -> list[Json]:
+        ids = (inner(part, "functionResponse").get("id") for part in parts)
+        return [part for part, id in zip(parts, ids, strict=True) if not id or self._is_new("result", id)]

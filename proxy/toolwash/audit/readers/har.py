@@ -1,0 +1,32 @@
+"""HTTP Archive entries, with the WebSocket messages that Chrome and mitmproxy add."""
+
+from ...apis.wire import inner, objects, text_at
+from ..bodies import Body
+from ..containers.record import Record
+from .items import Exchange, Reader, body_at, headers_of, time_of
+
+
+class Har(Reader):
+    name = "HAR"
+
+    def read(self, record: Record) -> list[Exchange] | None:
+        entry = record.value
+        request, response = inner(entry, "request"), inner(entry, "response")
+        if "url" not in request or not (
+            isinstance(request.get("headers"), list) or "postData" in request or "content" in response
+        ):
+            return None
+        posted, content = inner(request, "postData"), inner(response, "content")
+        sent = body_at(posted, "text", headers_of(request.get("headers")), posted.get("encoding") == "base64")
+        received = body_at(content, "text", headers_of(response.get("headers")), content.get("encoding") == "base64")
+        for body, holder, key in ((sent, request, "bodySize"), (received, content, "size")):
+            if body and isinstance(holder.get(key), int) and holder[key] > 0:
+                body.sizes = [(holder, key)]
+        url, time = text_at(request, "url"), time_of(entry.get("startedDateTime"))
+        found = [Exchange(url, sent, received, request, time)]
+        for frame in objects(entry.get("_webSocketMessages")):
+            if frame.get("data"):
+                body = Body(frame, "data", is_base64=frame.get("opcode") == 2)
+                sides = (body, None) if frame.get("type") == "send" else (None, body)
+                found.append(Exchange(url, *sides, time=time, is_frame=True))
+        return found

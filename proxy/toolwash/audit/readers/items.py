@@ -1,0 +1,103 @@
+"""What a reader finds in a record. Whatever else the record holds is scanned for secrets as well."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from ...apis.api import Api
+from ...apis.wire import Json
+from ..bodies import Body, Headers
+from ..containers.record import Record
+from ..moments import Moment, Note
+
+
+@dataclass(slots=True, repr=False)
+class Message:
+    """The next message of a transcript."""
+
+    api: Api
+    value: dict[str, Json]
+    """The rules change it in place, which is how a scrubbed copy gets its cleaned results."""
+    conversation: str = ""
+    time: str = ""
+    folder: str = ""
+    exit_status: int | None = None
+    """What the agent noted, and did not tell the model."""
+    keep: Callable[[], None] | None = None
+    """Writes `value` back, if it is not itself a part of the record."""
+
+
+@dataclass(slots=True, repr=False)
+class Exchange:
+    """A request and its response, or one frame of a WebSocket."""
+
+    url: str = ""
+    request: Body | None = None
+    response: Body | None = None
+    sent: Json = None
+    """The part of the record that went out with the request: its URL, its headers and its cookies."""
+    time: str = ""
+    is_frame: bool = False
+    line: int = 0
+    """Set if it comes from an earlier record."""
+
+
+@dataclass(slots=True, repr=False)
+class Recorded:
+    """A request that toolwash has already cleaned."""
+
+    conversations: Sequence[Sequence[Moment]]
+    others: Sequence[Note]
+    time: str
+
+
+Item = Message | Exchange | Recorded
+
+
+class Reader:
+    """One is made for each file."""
+
+    name: str
+
+    def read(self, record: Record) -> Sequence[Item] | None:
+        """None if the record, whose value is a dict, is not of this format."""
+        raise NotImplementedError
+
+    def finish(self) -> Sequence[Item]:
+        return ()
+
+
+def body_at(holder: Json, key: str, headers: Headers, is_base64: bool = False) -> Body | None:
+    return Body(holder, key, headers, is_base64) if isinstance(holder, dict) and holder.get(key) else None
+
+
+def headers_of(value: Json) -> Headers:
+    """From `{name: value}`, `{name: [value]}`, `[{"name", "value"}]` or `[[name, value]]`."""
+    if isinstance(value, dict):
+        return {
+            str(name).lower(): (item, 0) if isinstance(item, list) else (value, name)
+            for name, item in value.items()
+            if item
+        }
+    found: Headers = {}
+    for item in value if isinstance(value, list) else ():
+        if isinstance(item, dict) and "value" in item:
+            found[str(item.get("name")).lower()] = item, "value"
+        elif isinstance(item, list) and len(item) == 2 and isinstance(item[0], bytes):
+            found[item[0].decode("latin-1").lower()] = item, 1
+    return found
+
+
+def time_of(value: Json) -> str:
+    """From ISO 8601, or from seconds, milliseconds or nanoseconds since 1970. Empty if it is none of these."""
+    try:
+        if isinstance(value, str) and value.endswith("Z") and value[10:11] == "T":
+            return value[:19] + "Z"
+        if isinstance(value, str) and not value.isdigit():
+            moment = datetime.fromisoformat(value)
+        else:
+            seconds = float(value)
+            moment = datetime.fromtimestamp(seconds / (1e9 if seconds > 1e17 else 1e3 if seconds > 1e11 else 1), UTC)
+        return f"{moment.astimezone(UTC) if moment.tzinfo else moment:%Y-%m-%dT%H:%M:%SZ}"
+    except (TypeError, ValueError, OverflowError, OSError):
+        return ""

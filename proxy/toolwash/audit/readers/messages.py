@@ -1,0 +1,26 @@
+"""Messages of any known API, in a JSON list or one to a line."""
+
+from ...apis import anthropic, chat, gemini, responses
+from ...apis.wire import objects, text_at
+from ..containers.record import Record
+from .items import Message, Reader
+
+_ITEMS = ("_call", "_call_output")
+
+
+class Messages(Reader):
+    name = "message list"
+
+    def read(self, record: Record) -> list[Message] | None:
+        value = record.value
+        if "call_id" in value and text_at(value, "type").endswith(_ITEMS):
+            api = responses.API
+        elif not text_at(value, "role") or not value.keys() & {"content", "parts", "tool_calls"}:
+            return None
+        elif "parts" in value:
+            api = gemini.API
+        elif any(block.get("type") == "tool_result" for block in objects(value.get("content"))):
+            api = anthropic.API
+        else:
+            api = chat.API
+        return [Message(api, value, str(record.group))]

@@ -1,0 +1,14 @@
+"""One module for each output."""
+
+from collections.abc import Callable
+
+from ..findings import Report
+from . import html, json, junit, sarif, text
+
+REPORTS: dict[str, Callable[[Report], str]] = {
+    "text": text.render,
+    "json": json.render,
+    "sarif": sarif.render,
+    "junit": junit.render,
+    "html": html.render,
+}

@@ -1,0 +1,12 @@
+"""For programs."""
+
+import json
+
+import msgspec
+
+from ..findings import VERSION, Report
+
+
+def render(report: Report) -> str:
+    fields = {"version": VERSION, "findings": report.findings, "secrets": report.secrets, "summary": report.summary}
+    return json.dumps(msgspec.to_builtins(fields), indent=2) + "\n"

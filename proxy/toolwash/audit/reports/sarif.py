@@ -1,0 +1,64 @@
+"""SARIF 2.1.0, for code scanning."""
+
+import json
+import os
+import re
+from importlib.metadata import version
+from pathlib import Path
+from urllib.parse import quote
+
+from ...apis.wire import Json
+from ..advice import RULES
+from ..findings import Finding, Report
+from . import words
+
+
+def render(report: Report) -> str:
+    rules = [
+        {
+            "id": rule,
+            "shortDescription": {"text": advice.title},
+            "fullDescription": {"text": advice.why},
+            "help": {"text": advice.what_to_do},
+            **({"properties": {"tags": ["security"], "security-severity": "8.0"}} if rule == "secret" else {}),
+        }
+        for rule, advice in RULES.items()
+    ]
+    notifications = [
+        {"level": "error", "message": _message(problem.message), "locations": [_location(problem.file, problem.line)]}
+        for problem in report.summary.problems
+    ]
+    run = {
+        "tool": {"driver": {"name": "toolwash", "version": version("toolwash"), "rules": rules}},
+        "invocations": [{"executionSuccessful": report.exit_code != 2, "toolExecutionNotifications": notifications}],
+        "results": list(map(_result, report.findings)),
+    }
+    schema = "https://json.schemastore.org/sarif-2.1.0.json"
+    return json.dumps({"$schema": schema, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
+
+
+def _result(finding: Finding) -> Json:
+    return {
+        "ruleId": finding.rule,
+        "ruleIndex": list(RULES).index(finding.rule),
+        "level": "error" if finding.fails else "note" if finding.accepted else "warning",
+        "message": _message(words.explained(finding)),
+        "locations": [_location(finding.file, finding.line)],
+        "partialFingerprints": {"toolwash/v1": finding.fingerprint},
+        "suppressions": [{"kind": "external", "justification": "It is in the baseline."}] if finding.accepted else [],
+        "properties": {"tool": finding.tool, "timesSent": finding.times_sent, "exposure": finding.exposure},
+    }
+
+
+def _message(text: str) -> Json:
+    """In SARIF's plain text, `[text](target)` is a link and `{0}` an argument."""
+    return {"text": re.sub(r"[\\\[\]]", r"\\\g<0>", text).replace("{", "{{").replace("}", "}}")}
+
+
+def _location(file: str, line: int) -> Json:
+    if os.path.isabs(file):
+        path = Path(file)
+        uri = quote(path.relative_to(Path.cwd()).as_posix()) if path.is_relative_to(Path.cwd()) else path.as_uri()
+    else:
+        uri = quote(file.replace(os.sep, "/"), safe="/:" if "://" in file else "/")
+    return {"physicalLocation": {"artifactLocation": {"uri": uri}, "region": {"startLine": max(1, line)}}}

@@ -1,0 +1,65 @@
+"""The phrases that the reports share."""
+
+import re
+
+from ..findings import Finding, Report, Secret
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+def visible(text: str) -> str:
+    """With the characters spelled out that command a terminal, reorder text or are not allowed in XML."""
+    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def one_line(text: str) -> str:
+    """A CI runner obeys a line that starts with `::`, and `##[` anywhere."""
+    return visible(text).replace("\n", "\\n").replace("##[", "##\\[").replace("##vso[", "##vso\\[")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def exposure(found: Finding | Secret) -> str:
+    if found.exposure == "stored":
+        return "only stored"
+    if found.exposure == "sent":
+        return f"sent {counted(found.times_sent, 'time')}"
+    return f"in context for {counted(found.times_sent, 'request')}"
+
+
+def dates(secret: Secret) -> str:
+    return " to ".join(dict.fromkeys(date[:10] for date in (secret.first_seen, secret.last_seen) if date))
+
+
+def origin(finding: Finding) -> str:
+    return (
+        f"{finding.tool or 'unknown tool'}: {finding.call}".removesuffix(": ") if finding.tool or finding.call else ""
+    )
+
+
+def headline(finding: Finding) -> str:
+    parts = (finding.message, "" if finding.rule == "unverified-claim" else exposure(finding))
+    return ", ".join(filter(None, parts)) + (f" [{origin(finding)}]" if origin(finding) else "")
+
+
+def explained(finding: Finding) -> str:
+    rotate = f" Rotate it at {finding.rotate}" if finding.rotate else ""
+    return f"{one_line(headline(finding))}. {finding.why} {finding.advice}{rotate}"
+
+
+def verdict(report: Report) -> str:
+    summary = report.summary
+    if not summary.files_checked and not report.findings:
+        return "Nothing was checked: no file is a transcript or a recording that could be read."
+    found = counted(summary.findings, "finding") if summary.findings else "No findings"
+    states = [f"{summary.failing:,} failing"] if summary.findings else []
+    states += [f"{summary.accepted:,} accepted by the baseline"] if summary.accepted else []
+    damage = f" {counted(len(summary.problems), 'part')} could not be checked." if summary.problems else ""
+    checked = f"{counted(summary.files_checked, 'file')} with {counted(summary.results, 'tool result')}"
+    return f"{found}{f' ({_listed(states)})' if states else ''} in {checked}.{damage}"
+
+
+def _listed(words: list[str]) -> str:
+    return ", ".join(words)

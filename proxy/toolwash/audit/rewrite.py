@@ -1,0 +1,114 @@
+"""Cleans the records of one file, for its scrubbed copy."""
+
+import copy
+
+from ..apis.events import Event, ServerSentEvents
+from ..apis.wire import Json, RequestError, objects
+from ..conversation import Cleaner
+from ..conversation.history import History
+from .bodies import Body, is_text
+from .containers.record import Record, parsed
+from .containers.spelling import respelled
+from .readers import Readers
+from .readers.items import Exchange, Message
+from .redact import Redactor
+from .replies import events_of, fragments, joined
+from .traffic import Traffic, api_of
+from .transcripts import read_message
+
+
+class Rewriter:
+    def __init__(self, cleaner: Cleaner, redactor: Redactor, most: int, only_secrets: bool) -> None:
+        self._cleaner, self._redactor, self._most, self._only_secrets = cleaner, redactor, most, only_secrets
+        self._readers, self._traffic = Readers(), Traffic(cleaner)
+        self._histories: dict[str, History] = {}
+
+    def change(self, record: Record) -> bool:
+        if record.value is None:
+            old = record.text
+            record.text = self._redactor.text(old) if old.strip(",[] \r\n") else old
+            return record.text != old
+        before = copy.deepcopy(record.value)
+        items = self._readers.read(record)
+        exchanges = [item for item in items if isinstance(item, Exchange)]
+        bodies: list[tuple[Body, bytes | None]] = []
+        for exchange in exchanges:
+            if exchange.request:
+                bodies.append((exchange.request, self._request(exchange.url, exchange.request.take(self._most))))
+            if exchange.response and not exchange.is_frame:
+                bodies.append((exchange.response, self._response(exchange.response.take(self._most))))
+        bodies += self._frames([found.response for found in exchanges if found.response and found.is_frame])
+        for item in items:
+            if isinstance(item, Message) and not self._only_secrets:
+                history = self._histories.get(item.conversation) or self._cleaner.history()
+                read_message(self._cleaner, self._histories.setdefault(item.conversation, history), item)
+                if item.keep:
+                    item.keep()
+        self._redactor.tree(record.value)
+        self._redactor.notes.clear()
+        for body, data in bodies:
+            body.put(data)
+        return bool(record.value != before)
+
+    def _request(self, url: str, data: bytes) -> bytes | None:
+        """Each of these gives None if nothing changed."""
+        new, value = data, parsed(data)
+        try:
+            api = api_of(url, data, value)
+            if api and not self._only_secrets:
+                new = self._traffic.ask(api, data, value).body
+        except RequestError:
+            api = None
+        new = self._document(new, is_models=api is not None)
+        return None if new == data else new
+
+    def _document(self, data: bytes, is_models: bool) -> bytes:
+        """A model's JSON is changed string by string, which spares its signatures and its media."""
+        if not is_text(data):
+            return data
+        text = data.decode("utf-8", "surrogateescape")
+        if is_models and (value := parsed(text)):
+            text = respelled(text, value) if self._redactor.tree(value) else text
+        else:
+            text = self._redactor.text(text)
+        return text.encode("utf-8", "surrogateescape")
+
+    def _response(self, data: bytes) -> bytes | None:
+        if (events := events_of(data)) is None:
+            value = parsed(data)
+            is_models = any(part.keys() & {"choices", "candidates", "usage"} for part in objects(value))
+            new = self._streamed([data])[0] if is_models else None
+            new = new or (data if is_models else self._document(data, is_models=False))
+        else:
+            changes = self._streamed([event.data for event in events])
+            new = b"".join(map(_with_data, events, changes))
+        return None if new == data else new
+
+    def _frames(self, bodies: list[Body]) -> list[tuple[Body, bytes | None]]:
+        return list(zip(bodies, self._streamed([body.take(self._most) for body in bodies]), strict=True))
+
+    def _streamed(self, pieces: list[bytes]) -> list[bytes | None]:
+        """A text that holds a secret goes, cleaned, into its first fragment. The others are left empty."""
+        values: list[Json] = list(map(parsed, pieces))
+        for spots in fragments(values).values():
+            if len(spots) > 1 and (new := self._redactor.text(old := joined(spots))) != old:
+                for number, (holder, key) in enumerate(spots):
+                    holder[key] = "" if number else new
+        self._redactor.tree(values)
+        changed: list[bytes | None] = []
+        for data, value in zip(pieces, values, strict=True):
+            if value is None:
+                spelled = self._document(data, is_models=False)
+            else:
+                spelled = data if value == parsed(data) else respelled(data.decode(), value).encode()
+            changed.append(None if spelled == data else spelled)
+        return changed
+
+
+def _with_data(event: Event, data: bytes | None) -> bytes:
+    raw = event.raw or b""
+    if data is None:
+        return raw
+    if event.data in raw:
+        return raw.replace(event.data, data)
+    return ServerSentEvents().encode(Event(event.name, data.replace(b"\n", b"\ndata: ")))

@@ -1,0 +1,97 @@
+"""The strings of a record, each as the secret rules should see it, and a quick way to pass over the clean ones."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import accumulate
+
+from toolwash_rules.context import Context
+
+from ..apis.wire import Json
+from .containers.record import DEEPEST, TOO_DEEP, Unreadable
+
+Piece = tuple[str, str, Json, str | int]
+"""The text to scan, the label that it has before the string, and the holder and key of the string."""
+
+_PLAIN, _NAMED, _ID, _SIGNED = range(4)
+_SHORTEST = 4
+_ID_NAME = re.compile(r"(?i:(?:^|[_.-])(?:id|hash|ref|time|at))$|(?i:uuid|timestamp)$|[a-z](?:Id|ID|Hash|Ref|Time)$")
+_ID_VALUE = re.compile(r"[0-9a-fTZ:.+-]+|(?:msg|toolu|call|req|resp|fc|fco|ctc|ctco|rs|prt|ses|evt|chatcmpl)[_-][\w-]+")
+_MEDIA_VALUE = re.compile(r"data:(?:image|audio|video|application/pdf)|(?:iVBOR|/9j/|R0lGOD|UklGR|JVBERi)[\w+/]{40}")
+_TEXTS = frozenset(
+    "text content output stdout stderr aggregated_output formatted_output result error arguments input description "  # noqa: SIM905
+    "command message url uri path type role name".split()
+)
+_SIGNATURES = ("signature", "thoughtSignature", "thought_signature", "encrypted_content", "encrypted_index")
+_BETWEEN = "\n\n.\n\n"
+_VALUE_KEYS = frozenset(["value", "stringValue"])
+
+
+@lru_cache(maxsize=4096)
+def _treatment(name: str) -> int:
+    if name in _SIGNATURES:
+        return _SIGNED
+    if not name or name in _TEXTS or len(name) > 100:
+        return _PLAIN
+    return _ID if _ID_NAME.search(name) else _NAMED
+
+
+def pieces(value: Json) -> list[Piece]:
+    """A short string stands after its name, since `password` is what tells that it is a secret."""
+    found: list[Piece] = []
+    if isinstance(value, dict | list):
+        _collect(value, "", found, 0)
+    return found
+
+
+def _collect(holder: Json, inherited: str, found: list[Piece], depth: int) -> None:
+    if depth > DEEPEST:
+        raise Unreadable(TOO_DEEP)
+    is_list = type(holder) is list
+    for key, item in enumerate(holder) if is_list else holder.items():
+        kind = type(item)
+        if kind is str or kind is bytes:
+            if len(item) < _SHORTEST:
+                continue
+        elif (kind is not dict and kind is not list) or not item:
+            continue
+        name = _name(holder, key, inherited) if is_list or key in _VALUE_KEYS or type(key) is not str else key
+        if kind is bytes:
+            item = item.decode("utf-8", "surrogateescape")
+        elif kind is not str:
+            _collect(item, name, found, depth + 1)
+            continue
+        treatment = _treatment(name)
+        if treatment == _SIGNED or (treatment == _ID and _ID_VALUE.fullmatch(item)):
+            continue
+        if len(item) > 200 and _MEDIA_VALUE.match(item):
+            continue
+        if treatment == _PLAIN or "\n" in item:
+            found.append((item, "", holder, key))
+        else:
+            label = name if name.startswith("Cookie: ") else f"{name}: "
+            found.append((label + item, label, holder, key))
+
+
+def _name(holder: Json, key: Json, inherited: str) -> str:
+    """Headers, cookies and attributes come as pairs, whose first member names the second."""
+    if isinstance(holder, list):
+        if len(holder) == 2 and isinstance(holder[0], bytes):
+            return holder[0].decode("latin-1") if key else ""
+        return inherited
+    name = holder.get("name") or holder.get("key") if key == "value" else inherited
+    if not isinstance(name, str):
+        return str(key)
+    return f"Cookie: {name}=" if inherited == "cookies" else name
+
+
+def suspects(texts: Sequence[str], context: Context) -> list[str]:
+    """Those that may hold a secret. A scan has a high fixed cost, so all are scanned as one text."""
+    if len(texts) < 2:
+        return list(texts)
+    joined = _BETWEEN.join(texts)
+    hits = [*(hit for hit in context.scanner.scan(joined) if not hit.spared), *context.known.find(joined)]
+    starts = [0, *accumulate(len(text) + len(_BETWEEN) for text in texts[:-1])] if hits else []
+    spans = ((bisect_right(starts, hit.start) - 1, bisect_right(starts, hit.end - 1)) for hit in hits)
+    return [texts[index] for index in sorted({index for span in spans for index in range(*span)})]

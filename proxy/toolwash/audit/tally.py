@@ -1,0 +1,175 @@
+"""Counts one file's moments, so that a step which many requests replay gives its findings once."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from .claims import Evidence
+from .findings import Examined, Exposure, Finding, Problem, Timeline, ToolTotal, Turn
+from .moments import Moment, Note
+
+_WHERE = {"call": "call", "result": "result", "tool": "result"}
+_MOST_TURNS, _MOST_PROBLEMS = 3000, 50
+
+
+@dataclass(slots=True)
+class Place:
+    line: int
+    time: str = ""
+    text: str = field(default="", repr=False)
+    """The record as the file spells it, in which a call's id leads to the line of its result."""
+
+
+@dataclass(slots=True)
+class Thread:
+    """One conversation, as far as it has been read."""
+
+    timeline: Timeline | None = None
+    evidence: Evidence = field(default_factory=Evidence)
+    basis: Moment | None = None
+    """The result that a claim would rest on."""
+    claim: tuple[Moment, Place, str, Turn | None] | None = None
+    """It counts only if the model stops there."""
+    replies: int = 0
+    is_replying: bool = False
+    unsent: list[tuple[int, Moment, list[Finding]]] = field(default_factory=list)
+    """A transcript's steps whose resends are still to be counted, each with the number of replies before it."""
+    is_working: bool = False
+    """The model has called a tool, and has not spoken since."""
+
+
+class Tally:
+    def __init__(self, file: str, with_timelines: bool) -> None:
+        self.examined = Examined(file)
+        self._room = _MOST_TURNS if with_timelines else 0
+        self._with_timelines = with_timelines
+        self._seen: dict[int, Sequence[Finding]] = {}
+        self._ends: dict[int, Thread] = {}
+        self._claims: dict[tuple[str, str, str], Finding] = {}
+
+    def problem(self, line: int, message: str) -> None:
+        problems = self.examined.problems
+        if len(problems) <= _MOST_PROBLEMS:
+            is_last = len(problems) == _MOST_PROBLEMS
+            problems.append(Problem(self.examined.file, line, "more damage follows" if is_last else message))
+
+    def finding(
+        self, note: Note, place: Place, where: str, exposure: Exposure, moment: Moment | None = None
+    ) -> Finding:
+        found = Finding(note.rule, self.examined.file, place.line, where, note.message, exposure=exposure)
+        found.kind, found.name, found.source = note.kind, note.name, note.source
+        found.first_seen = found.last_seen = place.time
+        if moment:
+            found.tool, found.call, found.call_id = moment.tool, moment.call, moment.call_id
+            if moment.call_id and where == "result":
+                found.line += place.text.count("\n", 0, max(0, place.text.rfind(f'"{moment.call_id}"')))
+        if note.rule == "withheld":
+            self.problem(found.line, note.message.replace("withheld a text", "a text could not be checked"))
+        else:
+            self.examined.findings.append((found, note.tags))
+        return found
+
+    def request(self, moments: Sequence[Moment], place: Place) -> Thread:
+        """A conversation as one request holds it. Give the thread to `replied` or `close`."""
+        counts: Counter[str] = Counter()
+        keys = []
+        for moment in moments:
+            counts[moment.digest] += 1
+            keys.append(hash((moment.digest, counts[moment.digest])))
+        # A request that holds the last step of an earlier one goes on from there.
+        start = next((index + 1 for index in reversed(range(len(keys))) if keys[index] in self._ends), 0)
+        earlier = self._ends.pop(keys[start - 1]) if start else None
+        thread = Thread(earlier.timeline if earlier else None)
+        for index, (key, moment) in enumerate(zip(keys, moments, strict=True)):
+            if (findings := self._seen.get(key)) is None:
+                findings = self._seen[key] = self._first(moment, place, "sent") or ()
+            self._count(moment, findings, 1)
+            for finding in findings:
+                finding.last_seen = max(finding.last_seen, place.time)
+            self._follow(thread, moment, place, findings, is_shown=index >= start)
+        if keys and self._with_timelines:
+            self._ends[keys[-1]] = thread
+        return thread
+
+    def replied(self, thread: Thread, moment: Moment, place: Place) -> None:
+        """The reply that ends a turn."""
+        self._follow(thread, moment, place, (), is_shown=True)
+
+    def step(self, thread: Thread, moment: Moment, place: Place) -> None:
+        """The next step of a transcript. Each later reply of the model took a request that held it."""
+        is_model = moment.who in ("model", "call")
+        thread.replies += is_model and not thread.is_replying
+        thread.is_replying = is_model
+        findings = self._first(moment, place, "in-context")
+        if findings or moment.saved:
+            thread.unsent.append((thread.replies, moment, findings))
+        self._follow(thread, moment, place, findings, is_shown=True)
+
+    def close(self, thread: Thread, exposure: Exposure) -> None:
+        self._settle(thread, exposure)
+        for before, moment, findings in thread.unsent:
+            self._count(moment, findings, max(1, thread.replies - before))
+        thread.unsent = []
+
+    def _first(self, moment: Moment, place: Place, exposure: Exposure) -> list[Finding]:
+        if moment.who == "result":
+            self._total(moment.tool).results += 1
+        where = _WHERE.get(moment.who) or f"{moment.who} text"
+        return [self.finding(note, place, where, exposure, moment) for note in moment.notes]
+
+    def _total(self, tool: str) -> ToolTotal:
+        return self.examined.tools.get(tool) or self.examined.tools.setdefault(tool, ToolTotal(tool))
+
+    def _count(self, moment: Moment, findings: Sequence[Finding], times: int) -> None:
+        if moment.saved:
+            self._total(moment.tool).characters_saved += moment.saved * times
+        for finding in findings:
+            finding.times_sent += times
+
+    def _follow(
+        self, thread: Thread, moment: Moment, place: Place, findings: Sequence[Finding], is_shown: bool
+    ) -> None:
+        turn = self._turn(thread, moment, place, findings) if is_shown and self._with_timelines else None
+        if moment.who == "user":
+            self._settle(thread, "in-context" if thread.replies else "sent")
+            # Agents put their reminders beside results, as the user's words.
+            if not thread.is_working:
+                thread.evidence.user_spoke()
+        elif moment.who == "call":
+            thread.claim, thread.is_working = None, True
+        elif moment.who == "model":
+            thread.is_working = False
+            if moment.fact and (doubt := thread.evidence.doubt(moment.fact)):
+                thread.claim = moment, place, doubt, turn
+        elif moment.fact:
+            thread.evidence.note(moment.fact)
+            if moment.fact != "ran" and (moment.fact == "tests-failed" or not thread.evidence.tests_failed):
+                thread.basis = moment
+
+    def _settle(self, thread: Thread, exposure: Exposure) -> None:
+        if thread.claim and thread.basis:
+            moment, place, doubt, turn = thread.claim
+            key = moment.digest, thread.basis.digest, doubt
+            if key not in self._claims:
+                note = Note("unverified-claim", doubt, moment.fact.removeprefix("claims-"))
+                self._claims[key] = self.finding(note, place, "model text", exposure, thread.basis)
+                self._claims[key].times_sent = 1
+                if turn:
+                    turn.findings.append(self._claims[key])
+        thread.claim = None
+
+    def _turn(self, thread: Thread, moment: Moment, place: Place, findings: Sequence[Finding]) -> Turn | None:
+        if moment.who == "system" and not findings:
+            return None
+        if thread.timeline is None:
+            thread.timeline = Timeline(self.examined.file)
+            self.examined.timelines.append(thread.timeline)
+        turns = thread.timeline.turns
+        if moment.who == "model" and turns and (turns[-1].who, turns[-1].text) == ("model", moment.text):
+            return turns[-1]  # a reply, as the next request repeats it
+        if self._room <= 0:
+            thread.timeline.left_out += 1
+            return None
+        self._room -= 1
+        turns.append(Turn(moment.who, place.line, moment.text, moment.tool, moment.is_error, moment.saved, [*findings]))
+        return turns[-1]

@@ -1,0 +1,51 @@
+"""Model requests in recorded traffic, cleaned as the proxy would clean them."""
+
+from collections import OrderedDict
+
+from .. import apis
+from ..apis import responses
+from ..apis.api import Api
+from ..apis.wire import Json, inner, text_at
+from ..conversation import Cleaned, Cleaner
+from ..conversation.history import Entry
+from .containers.record import Unreadable
+from .replies import Reply
+
+_MOST_HELD = 32
+_ENVELOPES = ("request", "requests")
+
+
+def api_of(url: str, data: bytes, value: Json) -> Api | None:
+    """None for traffic of any other kind. Raises RequestError."""
+    named = apis.by_path(url)
+    if not isinstance(value, dict):
+        if named and data.strip():
+            raise Unreadable("the body of a model request is not a JSON object; it may have been cut short")
+        return None
+    if named or not value.keys() & {"messages", "input", "contents", *_ENVELOPES}:
+        return named
+    return apis.by_shape(data) or (responses.API if not url and "input" in value and "model" in value else None)
+
+
+class Traffic:
+    """Stands in for the server's memory too, where a request names an earlier reply in place of its history."""
+
+    def __init__(self, cleaner: Cleaner) -> None:
+        self._cleaner = cleaner
+        self._held: OrderedDict[str, tuple[Entry, ...]] = OrderedDict()
+        self._latest: tuple[Entry, ...] = ()
+
+    def ask(self, api: Api, data: bytes, value: dict[str, Json]) -> Cleaned:
+        name = text_at(value, *api.continues) or text_at(inner(value, "conversation"), "id") if api.continues else ""
+        # Where replies were not recorded, the request before is the best guess.
+        earlier = self._held.get(name, self._latest) if name else ()
+        cleaned = self._cleaner.clean(data, api, earlier)
+        if api.continues and cleaned.histories:
+            self._latest = tuple(cleaned.histories[-1].entries)
+        return cleaned
+
+    def answered(self, reply: Reply) -> None:
+        if reply.id:
+            self._latest = self._held[reply.id] = self._cleaner.with_calls(self._latest, reply.calls)
+            if len(self._held) > _MOST_HELD:
+                self._held.popitem(last=False)

@@ -1,0 +1,24 @@
+"""A transcript's messages, one at a time, through the proxy's own reader. Old messages are not kept."""
+
+from ..conversation import Cleaner
+from ..conversation.history import Answered, History, Step
+from ..conversation.reader import Reader
+from .readers.items import Message
+
+_MOST_OPEN_CALLS = 200
+
+
+def read_message(cleaner: Cleaner, history: History, message: Message) -> list[Step]:
+    """Cleans the message in place."""
+    history.folder = message.folder or history.folder
+    # A transcript keeps an attached image apart from its result, so a pointer at one is taken at its word.
+    reader = Reader(history, cleaner.roles, cleaner.restore_into, cleaner.scanned, lambda: True)
+    message.api.walk(message.value, reader)
+    history.folder = reader.folder or history.folder
+    for step in reader.steps:
+        if isinstance(step, Answered) and step.called:
+            history.calls.pop(step.called.call.id, None)
+    while len(history.calls) > _MOST_OPEN_CALLS:
+        del history.calls[next(iter(history.calls))]
+    del history.unnamed[:-_MOST_OPEN_CALLS]
+    return reader.steps

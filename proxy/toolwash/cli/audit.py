@@ -1,0 +1,93 @@
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from toolwash_rules.faults import SetupError
+
+from ..audit.advice import FAIL_ON, rules_named
+from .terminal import ConfigOption, complain, emit
+
+
+class Format(StrEnum):
+    text = "text"
+    json = "json"
+    sarif = "sarif"
+    junit = "junit"
+    html = "html"
+
+
+_SUFFIXES = {".json": Format.json, ".sarif": Format.sarif, ".xml": Format.junit, ".html": Format.html}
+
+
+def audit(
+    paths: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="PATH...", help="Files, folders, globs or URLs; - is standard input.", show_default=False
+        ),
+    ] = None,
+    agents: Annotated[bool, typer.Option("--agents", help="Also your own agents' transcripts.")] = False,
+    format: Annotated[
+        Format | None, typer.Option(help="Default: by --output's extension, else text.", show_default=False)
+    ] = None,
+    output: Annotated[Path | None, typer.Option("--output", "-o", help="Write the report to this file.")] = None,
+    fail_on: Annotated[str, typer.Option(metavar="RULES", help="The rules that exit 1, or all, or none.")] = FAIL_ON,
+    baseline: Annotated[Path | None, typer.Option(help="A file of known findings, which do not fail.")] = None,
+    update_baseline: Annotated[
+        bool, typer.Option("--update-baseline", help="Write this run's findings to the baseline.")
+    ] = False,
+    jobs: Annotated[int, typer.Option(min=0, help="Processes. Default: one for each core.", show_default=False)] = 0,
+    scheduler: Annotated[
+        str, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler.", show_default=False)
+    ] = "",
+    config: ConfigOption = None,
+) -> None:
+    """Find what leaked, and what tools sent badly, in transcripts and recorded traffic.
+
+    Exits 0 if clean, 1 on findings, and 2 if something could not be read or nothing was checked.
+    """
+    rules = rules_named(fail_on)
+    if update_baseline and not baseline:
+        raise SetupError("--update-baseline needs --baseline FILE.")
+    if not paths and not agents and sys.stdin.isatty():
+        raise SetupError("Name the files or folders to audit, or give --agents for your own agents' transcripts.")
+    from ..audit import atomic, inputs, run
+    from ..audit import baseline as baselines
+    from ..audit.progress import progress
+    from ..audit.reports import REPORTS, words
+    from ..config import load_settings
+
+    settings = load_settings(config)
+    known = baselines.load(baseline) if baseline and not update_baseline else []
+    found = inputs.expand([*(paths or ([] if agents else ["-"]))], inputs.agents_files() if agents else [])
+    if not found:
+        raise SetupError("Found no transcript of Claude Code, Codex, Gemini CLI or opencode; name the files to audit.")
+    found = inputs.without(found, [path for path in (output, baseline) if path])
+    chosen = format or _SUFFIXES.get(output.suffix.lower() if output else "", Format.text)
+    with progress("Auditing", sum(given.size for given in found)) as advance:
+        report = run.audit(
+            found, settings, with_timelines=chosen is Format.html, jobs=jobs, scheduler=scheduler, advance=advance
+        )
+    if baseline and update_baseline:
+        if report.exit_code == 2:
+            complain("The baseline was not written, since not everything could be checked.")
+        else:
+            known = baselines.of(report)
+            atomic.write(baseline, baselines.dumps(known))
+            complain(f"Wrote {words.counted(len(known), 'finding')} to {baseline}.")
+    baselines.judge(report, rules, known)
+    if baseline and any(finding.fails and not baselines.can_be_accepted(finding) for finding in report.findings):
+        complain("A baseline never accepts a provider's token or a private key. Put known fakes in secrets.allow.")
+    if output:
+        atomic.write(output, REPORTS[chosen](report).encode())
+        emit(REPORTS[Format.text](report))
+    else:
+        emit(REPORTS[chosen](report))
+    if report.exit_code == 2:
+        for message in [f"{problem}." for problem in report.summary.problems[:3]] or [words.verdict(report)]:
+            if not (sys.stdout.isatty() and (output or chosen is Format.text)):
+                complain(words.one_line(message))
+    raise typer.Exit(report.exit_code)
