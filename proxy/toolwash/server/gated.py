@@ -160,7 +160,10 @@ class _Stream:
         await self._out.flush(is_holding=True)
 
     async def go_on(self, mark: str, reply: Reply, turn: Turn) -> None:
-        framing = await _waiting(self, reply.framing(self._link.request.path))
+        try:
+            framing = await _waiting(self, reply.framing(self._link.request.path))
+        except UpstreamError as error:
+            raise _CannotGoOn(str(error)) from None
         if framing is None:
             raise _CannotGoOn("the upstream did not stream its answer")
         self.say(mark)
