@@ -12,8 +12,8 @@ import sys
 SET_INTERFACE_FLAGS, UP = 0x8914, 1
 
 if __name__ == "__main__":
-    if [name for _, name in socket.if_nameindex()] != ["lo"] and len(open("/proc/net/route").readlines()) > 1:  # noqa: SIM115
-        sys.exit("This network namespace has a way out.")
+    if os.readlink("/proc/self/ns/net") == os.environ.pop("OUTER_NETWORK"):
+        sys.exit("This is not a network namespace of its own.")
     with socket.socket(fileno=int(sys.argv[1])) as channel, socket.socket() as listening:
         fcntl.ioctl(listening, SET_INTERFACE_FLAGS, struct.pack("16sH22x", b"lo", UP))
         listening.bind(("127.0.0.1", int(sys.argv[2])))

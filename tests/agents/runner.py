@@ -93,6 +93,7 @@ class Desk:
             "SHELL": "/bin/bash",
             "LANG": "C.UTF-8",
             "DO_NOT_TRACK": "1",
+            "OUTER_NETWORK": os.readlink("/proc/self/ns/net"),
         }
         # Compiling the rules again for each run would take seconds.
         CACHE.mkdir(parents=True, exist_ok=True)

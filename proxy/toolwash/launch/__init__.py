@@ -33,6 +33,7 @@ def behind_proxy(
     with contextlib.ExitStack() as stack:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="toolwash-")))
         launch = Launch([*command[:start]], [*command[start:]], dict(os.environ), Path.cwd(), scratch, forwards)
+        launch.has_upstream = bool(engine.settings.upstream or engine.settings.upstreams)
         bases = agent.bases(launch)
         if forwards:
             # A base URL of the user's own may be plain HTTP, or a host that the forward proxy would not intercept.

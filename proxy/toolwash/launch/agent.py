@@ -34,6 +34,8 @@ class Launch:
     scratch: Path
     """A private folder that lasts as long as the command."""
     forwards: bool = False
+    has_upstream: bool = False
+    """The settings or --upstream name one, so requests may not go to the vendor."""
     warnings: list[str] = field(default_factory=list)
 
     @property

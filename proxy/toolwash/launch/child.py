@@ -35,6 +35,8 @@ def run_child(command: Sequence[str], env: Mapping[str, str]) -> int:
         code = child.returncode = os.waitstatus_to_exitcode(status)
         return code if code >= 0 else 128 - code
     finally:
+        # People press Ctrl-C until the agent is gone. One too many must not cost the summary or the exit status.
+        before.pop(signal.SIGINT, None)
         for number, handler in before.items():
             signal.signal(number, handler)
 

@@ -66,10 +66,15 @@ def _bases(launch: Launch) -> list[Base]:
 def _point(launch: Launch, urls: Mapping[str, str]) -> None:
     layers = _layers(launch)
     # Behind any base URL, Claude Code would load every MCP tool up front, in case the gateway drops tool references.
-    if "ANTHROPIC_BASE_URL" in urls and not setting(layers, "env", "ANTHROPIC_BASE_URL"):
+    if "ANTHROPIC_BASE_URL" in urls and not (launch.has_upstream or setting(layers, "env", "ANTHROPIC_BASE_URL")):
         launch.env.setdefault("ENABLE_TOOL_SEARCH", "true")
     launch.env |= urls
-    proxies = {name: value for name, value in launch.env.items() if name.upper() == "NO_PROXY"}
+    direct = {name: setting(layers, "env", name).split(",") for name in ("NO_PROXY", "no_proxy")}
+    proxies = {
+        name: ",".join(dict.fromkeys([*filter(None, hosts), "127.0.0.1"]))
+        for name, hosts in direct.items()
+        if "*" not in hosts
+    }
     if launch.forwards:
         proxies |= {name: launch.env[name] for name in ("HTTPS_PROXY", "https_proxy", "NODE_EXTRA_CA_CERTS")}
     ours = {**urls, **proxies}

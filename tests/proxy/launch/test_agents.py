@@ -6,10 +6,11 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from toolwash.launch import behind_proxy
 from toolwash.launch.known import recognise
 from toolwash_rules.faults import SetupError
 
-from ...support.proxies import Client
+from ...support.proxies import Client, engine
 from ...support.upstream import Upstream
 
 GATEWAY = "https://gateway.example.test"
@@ -62,9 +63,16 @@ def test_two_proxies_are_not_chained(launch, proxy, monkeypatch):
         launch("claude")
 
 
-def test_claude_code_without_settings_keeps_its_arguments_and_its_tool_search(launch):
-    started = launch("claude", "-p", "hi")
-    assert (started.arguments, started.env["ENABLE_TOOL_SEARCH"]) == (["-p", "hi"], "true")
+def test_claude_code_keeps_its_tool_search_on_the_way_to_its_vendor_alone(launch):
+    with behind_proxy(["claude", "-p", "hi"], engine(), []) as started:
+        assert (started.arguments, started.env["ENABLE_TOOL_SEARCH"]) == (["-p", "hi"], "true")
+    assert "ENABLE_TOOL_SEARCH" not in launch("claude").env
+
+
+def test_claude_codes_own_exceptions_to_a_company_proxy_are_kept(launch, write):
+    write(".claude/settings.json", {"env": {"NO_PROXY": "intranet.test"}})
+    given = json.loads(Path(launch("claude").arguments[1]).read_text())
+    assert given["env"]["NO_PROXY"] == "intranet.test,127.0.0.1"
 
 
 def test_claude_codes_settings_are_overridden_and_the_users_flag_is_kept(launch, write, upstream, monkeypatch):
