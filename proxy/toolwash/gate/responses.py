@@ -1,7 +1,4 @@
-"""OpenAI Responses. The gate's words are a message item of their own.
-
-A continued reply ends under the id of the model's last response, whose stored history holds all that came before.
-"""
+"""OpenAI Responses. The gate's words are a message item of their own."""
 
 import secrets
 
@@ -127,7 +124,8 @@ class _Splice:
     def _merged(self) -> Message:
         response = inner(self._ending[0].json, "response") | {"output": self.reply()["output"]}
         _prepend(self._earlier, response)
-        return response
+        # The SDK refuses a stream whose id changes.
+        return response | {name: self._earlier[name] for name in ("id", "created_at") if name in self._earlier}
 
     def _numbered(self, data: Message) -> Event:
         self._sequence += 1

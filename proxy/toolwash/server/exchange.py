@@ -9,6 +9,7 @@ from .. import apis
 from ..apis import thinking
 from ..apis.api import Api
 from ..apis.wire import RequestError
+from ..gate import aliases
 from ..gate.plan import Plan, plan
 from . import relay
 from .encodings import Decoder
@@ -78,7 +79,11 @@ def _clean(proxy: Proxy, link: Link, raw: bytes, encoding: str) -> Prepared | No
     if api is None:
         return None
     thread = thread_of(client_of(link), api, body, is_socket=False)
-    cleaned = engine.clean(body, api, proxy.held.earlier(thread))
+    key = engine.cleaner.rulebook.key
+    meant = aliases.resolved(engine.journal, key, body, thread.continued) if thread.continued else body
+    if meant is not body:
+        thread = thread_of(client_of(link), api, meant, is_socket=False)
+    cleaned = engine.clean(meant, api, proxy.held.earlier(thread))
     return Prepared(api, cleaned, thread, cleaned.body is not body)
 
 

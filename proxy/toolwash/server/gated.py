@@ -13,7 +13,7 @@ from ..apis import wire
 from ..apis.api import Message
 from ..apis.events import Framing
 from ..apis.wire import RequestError
-from ..gate import checks, words
+from ..gate import aliases, checks, words
 from ..gate.plan import Plan
 from ..gate.shape import Shape
 from ..restore import CannotDefuse
@@ -61,7 +61,15 @@ async def gated(proxy: Proxy, link: Link, plan: Plan, reply: Reply, turn: Turn, 
     async with relay.streaming(link, reply, framing, turn) as out:
         stream = _Stream(link, shape, out)
         await stream.carry(reply, framing, turn)
+        shown = wire.text_at(stream.latest(), "id") if turn.api.continues else ""
         await gate.decide(stream)
+        if (
+            shown
+            and (held := wire.text_at(stream.latest(), "id")) != shown
+            and plan.request.field("store") is not False
+        ):
+            engine = proxy.engine
+            await asyncio.to_thread(aliases.keep, engine.journal, engine.cleaner.rulebook.key, shown, held)
         out.add(stream.splice.release())
 
 

@@ -236,6 +236,16 @@ def test_held_history_goes_on_from_the_last_response(proxies, upstream, folder):
     assert outcomes(proxy) == [((("`test -e made` succeeds",), ()), True)]
 
 
+def test_a_continued_stream_keeps_its_id_which_then_stands_for_the_last_response(proxies, upstream):
+    upstream.replies = [
+        Reply(chunks=RESPONSES.stream(uses, id=id)) for uses, id in (([], "resp_1"), ([WORK], "resp_2"))
+    ]
+    body = ask(proxies.start(gate=commands("false")), RESPONSES, True).body
+    assert {data["response"]["id"] for data in events(body) if "response" in data} == {"resp_1"}
+    proxies.start().send(RESPONSES.path, {"input": "Next.", "previous_response_id": "resp_1"})
+    assert upstream.last.json == {"input": "Next.", "previous_response_id": "resp_2"}
+
+
 def test_last_words_in_the_ending_chunk_come_before_the_gates(proxies, upstream):
     def stream(text):
         choice = {"index": 0, "delta": {"role": "assistant", "content": text}, "finish_reason": "stop"}
