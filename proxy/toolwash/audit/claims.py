@@ -7,7 +7,7 @@ from typing import Literal
 from toolwash_rules.result import Result
 
 from ..conversation.history import Called
-from .errors import TESTS_FAILED
+from .errors import tests_failed
 
 Fact = Literal["", "claims-tests", "claims-done", "edited", "tests-passed", "tests-failed", "ran", "failed"]
 
@@ -71,10 +71,10 @@ def outcome_of(called: Called | None, result: Result, body: str, exit_status: in
     if not (tool.is_shell or tool.runs_code) or tool.shows_logs or _NO_PROOF.fullmatch(tool.subject):
         return ""
     end = body[-1500:].replace("\\n", "\n")
-    passed = _TESTS_PASSED.search(end)
+    passed = any(word in end for word in ("pass", "OK", "ok", "PASS")) and _TESTS_PASSED.search(end)
     if passed or "test" in tool.name.lower() or _RUNS_TESTS.search(tool.subject):
         # Output that says it passed, with a bad status, may come from a later command of the same line.
-        return "tests-failed" if TESTS_FAILED.search(end) or (failed and not passed) else "tests-passed"
+        return "tests-failed" if tests_failed(end) or (failed and not passed) else "tests-passed"
     return "failed" if failed else "ran"
 
 

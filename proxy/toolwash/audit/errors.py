@@ -25,10 +25,16 @@ _COMMAND_FAILED = re.compile(
     r"|make(?:\[\d+\])?: \*\*\*)|: command not found|: No such file or directory|: Permission denied|\d: error: "
 )
 _STATES_STATUS = re.compile(r"(?i)\b(?:exit(?:ed)?(?: with)?[ _]?(?:code|status)?|return[ _]?code|rc)\W{1,3}\d")
-TESTS_FAILED = re.compile(
+_TESTS_FAILED = re.compile(
     r"(?m)(?<![\w.])[1-9]\d* (?:tests? )?(?:failed|failing|failures?)\b|^(?:FAILED|FAIL\b|--- FAIL|not ok \d)"
     r"|test result: FAILED|\b(?:[Ff]ailures|Failed|fail):? +[1-9]|BUILD FAIL|[1-9]\d* errors? in \d"
 )
+
+
+def tests_failed(text: str) -> bool:
+    """The pattern has no literal start, so a look for its words first saves most of its cost."""
+    lowered = text.lower()
+    return ("fail" in lowered or "not ok" in text or "error" in text) and bool(_TESTS_FAILED.search(text))
 
 
 def badly_reported(result: Result, body: str, has_flag: bool) -> Iterator[tuple[str, str]]:
@@ -38,7 +44,7 @@ def badly_reported(result: Result, body: str, has_flag: bool) -> Iterator[tuple[
         is_silent = result.exit_status is None and not result.is_error and not tool.reports_failures
         if is_silent or any(finding.rule == "unflagged-error" for finding in result.findings):
             end = body[-2000:]
-            shows_failure = _COMMAND_FAILED.search(end) or TESTS_FAILED.search(end)
+            shows_failure = _COMMAND_FAILED.search(end) or tests_failed(end)
             is_output = tool.role == "shell" and not tool.shows_logs
             if result.exit_status is None and is_output and shows_failure and not _STATES_STATUS.search(end):
                 yield "no-exit-code", "the output shows a failure, and no exit code came with it"

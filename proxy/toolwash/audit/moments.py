@@ -16,7 +16,7 @@ from ..conversation.history import Answered, Called, Said, Step
 from .claims import Fact, claim_in, outcome_of
 from .errors import badly_reported
 
-_HAS_ERROR_FLAG = ("anthropic", "gemini", "bedrock", "converse")
+_HAS_ERROR_FLAG = ("anthropic", "anthropic-sessions", "converse", "gemini", "interactions", "invoke")
 _KEYED = re.compile(r"(?<=\[REDACTED:)([a-z0-9-]{1,40}):[0-9a-f]{10}(?=\])|(?<=toolwash show )[0-9a-f]{12}")
 _EXCEPTION = re.compile(r"(?:\b|(?<=\\n))[A-Z]\w{0,60}(?:Error|Exception)\b")
 _SHOWN, _SHOWN_OF_CALL = 1500, 200

@@ -79,6 +79,6 @@ class Redactor:
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
             if isinstance(item, dict | list):
                 is_changed |= self._hide_numbers(item)
-            elif isinstance(item, int) and (mark := self._numbers.get((key, str(item)))):
+            elif isinstance(item, int) and (mark := self._numbers.get((str(key), str(item)))):
                 value[key], is_changed = mark, True
         return is_changed

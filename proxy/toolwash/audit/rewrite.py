@@ -24,9 +24,11 @@ class Rewriter:
         self._histories: dict[str, History] = {}
 
     def change(self, record: Record) -> bool:
+        if record.is_punctuation:
+            return False
         if record.value is None:
             old = record.text
-            record.text = self._redactor.text(old) if old.strip(",[] \r\n") else old
+            record.text = self._redactor.text(old)
             return record.text != old
         before = copy.deepcopy(record.value)
         items = self._readers.read(record)

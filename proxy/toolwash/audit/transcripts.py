@@ -1,11 +1,11 @@
 """A transcript's messages, one at a time, through the proxy's own reader. Old messages are not kept."""
 
 from ..conversation import Cleaner
-from ..conversation.history import Answered, History, Step
+from ..conversation.history import Answered, Entry, History, Step
 from ..conversation.reader import Reader
 from .readers.items import Message
 
-_MOST_OPEN_CALLS = 200
+_MOST_OPEN_CALLS, _MOST_ENTRIES = 200, 8
 
 
 def read_message(cleaner: Cleaner, history: History, message: Message) -> list[Step]:
@@ -14,7 +14,9 @@ def read_message(cleaner: Cleaner, history: History, message: Message) -> list[S
     # A transcript keeps an attached image apart from its result, so a pointer at one is taken at its word.
     reader = Reader(history, cleaner.roles, cleaner.restore_into, cleaner.scanned, lambda: True)
     message.api.walk(message.value, reader)
-    history.folder = reader.folder or history.folder
+    # A result that an agent wrote into plain text looks for its call in the messages just before it.
+    history.append(Entry(steps=tuple(reader.steps), folder=reader.folder))
+    del history.entries[:-_MOST_ENTRIES]
     for step in reader.steps:
         if isinstance(step, Answered) and step.called:
             history.calls.pop(step.called.call.id, None)

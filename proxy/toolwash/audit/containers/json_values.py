@@ -28,9 +28,7 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source) -> Iterator[Record]:
-    return (
-        record for record in _Splitter(source).records() if record.value is not None or record.text.strip(",[] \r\n")
-    )
+    return (record for record in _Splitter(source).records() if not record.is_punctuation)
 
 
 def rewrite(source: Source, change: Change) -> Iterator[bytes]:

@@ -28,6 +28,10 @@ class Record:
     group: int = 0
     """The records of one JSON list have the same number."""
 
+    @property
+    def is_punctuation(self) -> bool:
+        return self.value is None and not self.damage and not self.text.strip(",[] \r\n")
+
 
 Change = Callable[[Record], bool]
 """Changes a record's value in place, or its text if it has no value. Gives whether it did."""

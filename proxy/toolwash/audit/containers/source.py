@@ -51,7 +51,7 @@ class Source:
         """Set only if the bytes are those of a local file."""
         self.most = most
         """The size of the largest record."""
-        self.fault, self._given, self._unread = "", 0, b""
+        self.fault, self.given, self._unread = "", 0, b""
         self.head = self._unread = self.read(_HEAD)
         self.encoding = _encoding(self.head)
         self._errors = "surrogateescape" if self.encoding == "utf-8" else "replace"
@@ -66,8 +66,8 @@ class Source:
             while size and not self.fault and (piece := self._stream.read1(min(size, 2**20))):
                 pieces.append(piece)
                 size -= len(piece)
-                self._given += len(piece)
-                if self._given > max(_BOMB_SIZE, _BOMB_RATIO * self._raw.count):
+                self.given += len(piece)
+                if self.given > max(_BOMB_SIZE, _BOMB_RATIO * self._raw.count):
                     raise Unreadable(
                         f"its gzip unpacks to over {_BOMB_RATIO} times its size; if that is right, unpack it first"
                     )

@@ -28,6 +28,10 @@ def recognises(source: Source) -> bool:
 def read(source: Source) -> Iterator[Record]:
     with _opened(source) as database:
         yield from (row.record for row in _rows(database))
+        # SQLite fills a last page that is cut with zeros, and says nothing.
+        size = source.path.stat().st_size if source.path else source.given
+        if size % database.execute("PRAGMA page_size").fetchone()[0]:
+            raise Unreadable("it is cut short")
 
 
 def rewrite(source: Source, change: Change) -> Iterator[bytes]:

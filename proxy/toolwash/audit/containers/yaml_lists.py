@@ -29,6 +29,8 @@ def read(source: Source) -> Iterator[Record]:
     try:
         yield from [record for _, record in _records(_composed(text))]
     except yaml.YAMLError as error:
+        if "nesting" in str(getattr(error, "problem", "")):  # libyaml's own limit
+            raise Unreadable(TOO_DEEP) from None
         mark = getattr(error, "problem_mark", None)
         records = list(_one_by_one(text))
         yield from records
@@ -78,8 +80,8 @@ def _composed(text: str) -> yaml.Node:
             raise Unreadable(TOO_DEEP)
         if size > most:
             raise Unreadable("its YAML aliases expand to over 20 times its size")
-    root: yaml.Node = yaml.compose(text, _LOADER)
-    return root
+    root: yaml.Node | None = yaml.compose(text, _LOADER)
+    return root or yaml.ScalarNode(_TEXT, "")
 
 
 def _records(root: yaml.Node) -> Iterator[tuple[yaml.Node, Record]]:

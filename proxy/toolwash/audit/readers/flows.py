@@ -3,7 +3,7 @@
 from ...apis.wire import inner
 from ..bodies import Body, as_text
 from ..containers.record import Record
-from .items import Exchange, Reader, body_at, headers_of, time_of
+from .items import Exchange, Reader, body_at, frame_of, headers_of, time_of
 
 
 class Flows(Reader):
@@ -20,7 +20,5 @@ class Flows(Reader):
             bodies = [body_at(side, "content", headers_of(side.get("headers"))) for side in (request, response)]
             found.append(Exchange(path, bodies[0], bodies[1], request, time))
             for frame in inner(flow, "websocket").get("messages") or ():
-                body = Body(frame, 2)
-                sides = (body, None) if frame[1] else (None, body)
-                found.append(Exchange(path, *sides, time=time_of(frame[3]), is_frame=True))
+                found.append(frame_of(path, Body(frame, 2), frame[1], time_of(frame[3])))
         return found

@@ -3,7 +3,7 @@
 from ...apis.wire import inner, objects, text_at
 from ..bodies import Body
 from ..containers.record import Record
-from .items import Exchange, Reader, body_at, headers_of, time_of
+from .items import Exchange, Reader, body_at, frame_of, headers_of, time_of
 
 
 class Har(Reader):
@@ -27,6 +27,5 @@ class Har(Reader):
         for frame in objects(entry.get("_webSocketMessages")):
             if frame.get("data"):
                 body = Body(frame, "data", is_base64=frame.get("opcode") == 2)
-                sides = (body, None) if frame.get("type") == "send" else (None, body)
-                found.append(Exchange(url, *sides, time=time, is_frame=True))
+                found.append(frame_of(url, body, frame.get("type") == "send", time))
         return found

@@ -67,6 +67,10 @@ class Reader:
         return ()
 
 
+def frame_of(url: str, body: Body, is_sent: bool, time: str) -> Exchange:
+    return Exchange(url, body if is_sent else None, None if is_sent else body, time=time, is_frame=True)
+
+
 def body_at(holder: Json, key: str, headers: Headers, is_base64: bool = False) -> Body | None:
     return Body(holder, key, headers, is_base64) if isinstance(holder, dict) and holder.get(key) else None
 

@@ -1,0 +1,115 @@
+import gzip
+import json
+import sqlite3
+import urllib.request
+
+import pytest
+import vcr
+from mitmproxy import io
+
+from toolwash.audit import inputs
+from toolwash.audit.scrub import scrub
+from toolwash.config import Settings
+from toolwash_rules.notices import PLACEHOLDER
+
+from ...support.rules import github_token, leaks
+from ...support.samples import PASSWORD, TOKEN
+from ...support.upstream import Reply
+from ...support.wires import Anthropic, Chat, Gemini, Responses, Use
+from . import files
+from .files import BINARY, EXPECTED, FORMATS, USES, audited, entry, failing, har_of, written
+
+SPANS = ("otlp", "console_spans", "numbered_span")
+
+
+def scrubbed(path, only_secrets=True):
+    before = path.read_bytes()
+    done = scrub(inputs.expand([str(path)]), path.parent / "out", Settings(), only_secrets, lambda _: None)
+    assert (done.problems, path.read_bytes()) == ([], before)
+    return done.written[0]
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_only_secrets_go(name, tmp_path):
+    data = FORMATS[name](USES)
+    copy = scrubbed(written(tmp_path, data))
+    assert failing(audited(copy)) == EXPECTED - {("secret", "read_file")}
+    assert not leaks(TOKEN[4:], copy.read_bytes().decode("latin-1"))
+    if name not in (*BINARY, "cassette"):
+        assert PLACEHOLDER.sub(TOKEN, copy.read_text()).encode() == data
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_a_full_scrub_cleans_the_results_too(name, tmp_path):
+    report = audited(scrubbed(written(tmp_path, FORMATS[name](USES)), only_secrets=False))
+    assert failing(report) == (EXPECTED - {("secret", "read_file")} if name in SPANS else set())
+    assert (report.summary.results, report.summary.problems) == (4, [])
+
+
+def test_a_copy_keeps_its_gzip_and_its_encoding(tmp_path):
+    text = files.har(USES).decode()
+    copy = scrubbed(written(tmp_path, gzip.compress(text.encode("utf-16"))))
+    assert PLACEHOLDER.sub(TOKEN, gzip.decompress(copy.read_bytes()).decode("utf-16")) == text
+
+
+def test_mitmproxy_loads_the_copy(tmp_path):
+    with scrubbed(written(tmp_path, files.flows(USES))).open("rb") as file:
+        request = next(io.FlowReader(file).stream()).request
+    assert "GITHUB_TOKEN=[REDACTED:github-token:" in request.text
+    assert int(request.headers["content-length"]) == len(request.raw_content)
+
+
+def test_sqlite_loads_the_copy_and_no_free_page_holds_the_secret(tmp_path):
+    database = sqlite3.connect(path := written(tmp_path, files.opencode(USES)))
+    database.executescript(
+        "PRAGMA secure_delete = OFF;"
+        f"INSERT INTO event VALUES (9, '{github_token(1) * 300}'); DELETE FROM event WHERE id = 9"
+    )
+    database.close()
+    copy = sqlite3.connect(scrubbed(path))
+    assert copy.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+    copy.close()
+    assert github_token(1).encode() in path.read_bytes()
+    assert b"ghp_" not in (tmp_path / "out" / "input").read_bytes()
+
+
+def test_a_cassette_with_a_compressed_body_replays(tmp_path, upstream):
+    upstream.replies.append(
+        Reply(gzip.compress(json.dumps({"t": TOKEN}).encode()), headers={"Content-Encoding": "gzip"})
+    )
+
+    def fetch(path, mode):
+        with vcr.use_cassette(str(path), record_mode=mode):
+            response = urllib.request.urlopen(
+                urllib.request.Request(upstream.url, b"{}", {"x-api-key": github_token(1)})
+            )
+            return response.headers, response.read()
+
+    fetch(tmp_path / "cassette.yaml", "all")
+    headers, body = fetch(scrubbed(tmp_path / "cassette.yaml"), "none")
+    assert PLACEHOLDER.fullmatch(json.loads(gzip.decompress(body))["t"])
+    assert (int(headers["Content-Length"]), len(upstream.requests)) == (len(body), 1)
+
+
+@pytest.mark.parametrize("wire", [Anthropic(), Chat(), Responses(), Gemini()], ids=lambda wire: wire.name)
+def test_a_secret_that_is_split_over_a_stream_goes(wire, tmp_path):
+    reply = b"".join(wire.stream([Use("write_file", {"content": f"key {TOKEN}"})], f"It is {TOKEN}.")).decode()
+    copy = scrubbed(written(tmp_path, har_of([entry(wire.request([]), reply, f"https://example.com{wire.path}")])))
+    stream = json.loads(copy.read_text())["log"]["entries"][0]["response"]["content"]["text"]
+    assert "key [REDACTED:github-token:" in str(wire.streamed_calls(stream.encode()))
+    assert audited(copy).findings == []
+
+
+def test_a_secret_that_one_file_gives_away_goes_from_the_others(tmp_path):
+    written(tmp_path / "in", f"connected with {PASSWORD}\n".encode(), "a.txt")
+    written(tmp_path / "in" / "deep", files.codex([Use("read_file", {"path": ".env"}, f"DB_PASSWORD={PASSWORD}")]), "b")
+    scrub(inputs.expand([str(tmp_path / "in")]), tmp_path / "out", Settings(), True, lambda _: None)
+    assert (tmp_path / "out" / "a.txt").read_text().startswith("connected with [REDACTED:password:")
+    assert PASSWORD not in (tmp_path / "out" / "deep" / "b").read_text()
+
+
+def test_no_copy_is_left_of_a_file_that_cannot_be_read_whole(tmp_path):
+    path = written(tmp_path, files.flows(USES)[:-50])
+    done = scrub(inputs.expand([str(path)]), tmp_path / "out", Settings(), True, lambda _: None)
+    assert "no copy was written" in done.problems[-1].message
+    assert list((tmp_path / "out").glob("*")) == []
