@@ -40,6 +40,8 @@ def responses(body, number, move):
         kind, key = ("custom_tool_call", "input") if is_text else ("function_call", "arguments")
         event, text, blank = f"{kind}_{key}", move.arguments if is_text else json.dumps(move.arguments), {key: ""}
         item |= {"type": kind, "call_id": f"call_{number}", "name": move.name, key: text}
+        if "." in move.name:
+            item["namespace"], item["name"] = move.name.split(".")
     place = {"output_index": 0, "item_id": item["id"], "content_index": 0}
     middle = [
         {"type": "response.output_item.added", "output_index": 0, "item": item | blank | {"status": "in_progress"}},

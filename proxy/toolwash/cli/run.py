@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from .terminal import ConfigOption, complain
+from .terminal import CheckOption, ConfigOption, complain
 
 
 def run(
@@ -19,6 +19,7 @@ def run(
             show_default=False,
         ),
     ] = "",
+    check: CheckOption = None,
     forward: Annotated[
         bool, typer.Option("--forward", help="Use HTTPS_PROXY and a private CA, for an agent that takes no base URL.")
     ] = False,
@@ -28,20 +29,15 @@ def run(
     if not shutil.which(command[0]):
         complain(f"There is no program '{command[0]}' to run; check its name and your PATH.")
         raise typer.Exit(127)
-    import msgspec
-
-    from ..config import check_url, load_settings
+    from ..config import load_settings, with_options
     from ..engine import Engine
     from ..home import load_key
     from ..launch import behind_proxy
     from ..launch.child import run_child
     from ..launch.tally import Tally
 
-    settings = load_settings(config)
-    if upstream:
-        check_url(upstream)
-        settings = msgspec.structs.replace(settings, upstream=upstream, upstreams={})
-    engine, tally = Engine(settings, load_key()), Tally()
+    settings = with_options(load_settings(config), upstream, check or ())
+    engine, tally = Engine(settings, load_key()), Tally(has_checks=bool(settings.gate.checks))
     _keep_off_screen(tally)
     with behind_proxy(command, engine, [tally], overrides=bool(upstream), forwards=forward) as launch:
         for warning in launch.warnings:

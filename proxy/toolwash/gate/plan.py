@@ -1,6 +1,7 @@
 """Which requests have their replies gated."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ..apis.api import Api
@@ -9,6 +10,7 @@ from ..config import Gate
 from ..conversation import Cleaner
 from ..conversation.history import History
 from . import SHAPES
+from .asides import aside
 from .request import Request
 from .task import LOOKING, Task, current
 
@@ -23,23 +25,25 @@ class Plan:
     task: Task
 
 
-def plan(gate: Gate, api: Api, path: str, body: bytes, history: History, cleaner: Cleaner) -> Plan | str | None:
+def plan(
+    gate: Gate, api: Api, path: str, headers: Iterable[tuple[str, str]], body: bytes, history: History, cleaner: Cleaner
+) -> Plan | str | None:
     """None if no checks are due. A text says why they are due but cannot be enforced."""
-    roles = cleaner.roles
-    task, shape = current(history, roles), SHAPES.get(api.name)
-    if _NO_REPLY.search(path) or not (gate.always or task.is_first or task.has_acted or task.rounds):
+    task, shape = current(history, cleaner.roles), SHAPES.get(api.name)
+    is_due = gate.always or task.is_first or task.has_acted or task.rounds
+    if not is_due or _NO_REPLY.search(path) or aside(history, headers):
         return None
-    can_act = any(roles.role(name) not in LOOKING for name in history.declared)
+    can_act = any(cleaner.roles.role(name) not in LOOKING for name in history.declared)
     if shape is None or _BATCH.search(path):
         what = "batches" if shape else f"the {api.name} API"
         return f"the gate does not cover {what}" if can_act or task.has_acted else None
     request = Request(body, api, shape, cleaner.rulebook.key)
-    # Gemini's cached content may hold the tools.
-    can_act = (
-        can_act
-        or any(tool.get("type") in _NAMELESS_TOOLS for tool in objects(request.field("tools")))
-        or bool(request.field("cachedContent"))
-    )
-    if not can_act or shape.forbids_calls(request.field):
+    if not (can_act or _has_unnamed_tools(request)) or shape.forbids_calls(request.field):
         return None
     return shape.obstacle(request.field) or Plan(request, task)
+
+
+def _has_unnamed_tools(request: Request) -> bool:
+    """An API's own tools have only a type, and a stored prompt or cached content may hold tools."""
+    kinds = (tool.get("type") for tool in objects(request.field("tools")))
+    return any(kind in _NAMELESS_TOOLS for kind in kinds) or any(map(request.field, ("prompt", "cachedContent")))

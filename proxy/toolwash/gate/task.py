@@ -17,8 +17,6 @@ class Task:
     """The model has called a tool that may change something."""
     rounds: list[tuple[str, ...]] = field(default_factory=list)
     """For each time that the model was sent back, the checks that had failed."""
-    prompts: list[str] = field(default_factory=list)
-    """What the user, or the agent in the user's name, has said in this task."""
 
 
 def current(history: History, roles: Roles) -> Task:
@@ -36,7 +34,6 @@ def current(history: History, roles: Roles) -> Task:
             elif step.speaker == "user" and not has_results and words.is_objection(step.raw):
                 task.rounds.append(words.descriptions(step.cleaned.text))
                 has_stopped = False
-            elif step.speaker == "user":
-                task, has_stopped = Task(is_first=False) if has_stopped else task, False
-                task.prompts.append(step.raw)
+            elif step.speaker == "user" and has_stopped:
+                task, has_stopped = Task(is_first=False), False
     return task

@@ -6,7 +6,7 @@ from collections import Counter
 from toolwash_rules.result import Finding
 
 from ..server.console import label, summary
-from ..server.reports import Failed, Passed, Replied, Report, Sent
+from ..server.reports import Failed, Gated, Passed, Replied, Report, Sent
 
 _MOST_WARNINGS = 10
 
@@ -14,9 +14,11 @@ _MOST_WARNINGS = 10
 class Tally(logging.Handler):
     """Both an observer of the proxy and a handler of its log."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, has_checks: bool = False) -> None:
         super().__init__(logging.WARNING)
         self.requests = self._restored = self._defused = 0
+        self._has_checks = has_checks
+        self._verdicts: list[Gated] = []
         self._findings: dict[object, Finding] = {}
         self._warnings: Counter[str] = Counter()
 
@@ -39,6 +41,8 @@ class Tally(logging.Handler):
         elif isinstance(report, Replied):
             self._restored += report.restored
             self._defused += len(report.defused)
+        elif isinstance(report, Gated):
+            self._verdicts.append(report)
         # An agent takes 426 as the word to use HTTP, and loses nothing.
         elif isinstance(report, Failed) and report.status != 426:
             self._warn(f"{label(report.path)}: {report.status}, {report.message}")
@@ -61,7 +65,20 @@ class Tally(logging.Handler):
         done += [f"put back {_counted(self._restored, 'secret')}"] * bool(self._restored)
         done += [f"defused {_counted(self._defused, 'call')}"] * bool(self._defused)
         said = ", ".join(filter(None, done)) or "nothing needed cleaning"
-        return [*lines, f"{_counted(self.requests, 'model request')}: {said}."]
+        return [*lines, f"{_counted(self.requests, 'model request')}: {said}.", *self._gate_lines()]
+
+    def _gate_lines(self) -> list[str]:
+        if not self._verdicts:
+            return ["UNVERIFIED: the checks gave no verdict on any reply."] * self._has_checks
+        last = self._verdicts[-1]
+        reasons = dict.fromkeys(verdict.why_not for verdict in self._verdicts if verdict.why_not)
+        lines = [f"UNVERIFIED: the checks did not run on a reply, as {reason}." for reason in reasons]
+        if last.is_verified:
+            failed = sum(map(bool, last.rounds))
+            lines.append("All checks passed" + f", after {_counted(failed, 'failed round')}" * bool(failed) + ".")
+        elif last.rounds:
+            lines.append(f"UNVERIFIED: these checks failed at the end: {'; '.join(last.rounds[-1])}.")
+        return lines
 
 
 def _counted(count: int, noun: str) -> str:

@@ -61,7 +61,7 @@ async def exchange(proxy: Proxy, link: Link) -> None:
 def _plan(proxy: Proxy, link: Link, raw: bytes, encoding: str, turn: Turn) -> Plan | str | None:
     settings, cleaner = proxy.engine.settings, proxy.engine.cleaner
     body = Decoder(encoding, settings.limits.body_bytes).whole(raw)
-    return plan(settings.gate, turn.api, link.path, body, turn.history, cleaner)
+    return plan(settings.gate, turn.api, link.path, link.request.headers.items(), body, turn.history, cleaner)
 
 
 async def _ask_again(proxy: Proxy, link: Link, body: bytes) -> tuple[Reply, Turn]:

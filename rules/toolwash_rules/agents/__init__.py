@@ -36,6 +36,26 @@ class Flattened(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     speakers: tuple[str, ...] = ("user",)
 
 
+class Aside(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """What marks a request whose reply is never gated. All the signs that are given must be there."""
+
+    kind: Literal["sub-agent", "compaction", "plan", "side question"]
+    header: str = ""
+    """A pattern for the start of a header's line, with the name in lower case."""
+    tool: str = ""
+    """A tool that the request declares."""
+    text: str = ""
+    """A pattern for system or user text."""
+    results_of: tuple[str, ...] = ()
+    """The tools in whose results `text` counts too."""
+    until: str = ""
+    """A pattern for later text that ends it."""
+
+    def __post_init__(self) -> None:
+        if not (self.header or self.tool or self.text):
+            raise ValueError("An aside needs `header`, `tool` or `text`")
+
+
 class Profile(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     name: str
     headers: tuple[str, ...] = ()
@@ -52,6 +72,7 @@ class Profile(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     folders: tuple[str, ...] = ()
     """Patterns whose first group takes the working folder from the agent's opening text."""
     flattened: tuple[Flattened, ...] = ()
+    asides: tuple[Aside, ...] = ()
     tools: dict[str, ToolProfile] = {}
     roles: dict[Role, tuple[str, ...]] = {}
     """Tools of which only the role is known."""
