@@ -19,6 +19,7 @@ class Context:
     """Whether the user has listed a value as no secret."""
     result_limit: int = 4_000
     read_limit: int = 100_000
+    hides_homes: bool = False
 
 
 Rule = Callable[[Result, Context], Result]

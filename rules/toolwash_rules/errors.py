@@ -1,5 +1,6 @@
 """The errors rule: a failure must look like one, and must say something."""
 
+import re
 from dataclasses import replace
 
 from .context import Context
@@ -8,11 +9,26 @@ from .notices import notice
 from .result import Result
 
 NO_MESSAGE = notice("the tool reported an error and gave no message. The call failed; its cause is unknown.")
+HOMES = notice("home directories are shown as ~")
+# Not inside a longer path or a URL. In JSON, a line may end in `\n` right before it, and backslashes are doubled.
+_HOME = re.compile(
+    r"(?:(?<![\w.~/-])|(?<=\\n)|(?<=file://))"
+    r"(?:/(?:home|Users)/\w[\w.-]*\w|/root|[A-Za-z]:(?:\\{1,2}|/)Users(?:\\{1,2}|/)\w[\w.-]*\w)(?![\w-]|\.\w)"
+)
+
+
+def shorten_homes(result: Result, context: Context) -> Result:
+    if not context.hides_homes or not (result.is_error or result.exit_status):
+        return result
+    parts = tuple(_HOME.sub("~", part) for part in result.parts)
+    if parts == result.parts:
+        return result
+    return replace(result, parts=parts).noting(HOMES).finding("paths", "shortened home directories in an error")
 
 
 def mend_errors(result: Result, context: Context) -> Result:
     if result.crashed and not result.is_error:
-        return replace(result, is_error=True).finding("unflagged-error", "marked a crash as an error")
+        result = replace(result, is_error=True).finding("unflagged-error", "marked a crash as an error")
     if result.is_error and says_nothing(result):
         return result.noting(NO_MESSAGE).finding("vague-error", "gave text to an error that had none")
     return result

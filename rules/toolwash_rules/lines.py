@@ -6,9 +6,10 @@ from collections.abc import Iterator
 # Colours and cursor moves, window titles and links, character-set switches.
 ANSI = re.compile(r"\x1b(?:\[[0-?]{0,60}[ -/]{0,4}[@-~]|\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)|[()][0-9A-B]|[=>78M])")
 
-# What `cat -n`, `grep -n`, a diff or an agent's file viewer puts before a line of a file.
+# What `cat -n`, `grep -n`, `git blame`, a diff or an agent's file viewer puts before a line of a file.
 GUTTER = (
-    r"(?:[ \t]{0,12}(?:L|Line )?\d{1,7}(?:\t|→| ?[|│] ?|[:-] ?)"
+    r"(?:[ \t]{0,12}(?:L|Line )?\d{1,7}(?:\t|→| {0,4}[|│] ?|[:-] ?)"
+    r"|\^?[0-9a-f]{7,40} (?:[^()\n]{0,80}\([^()\n]{0,80})? *\d{1,7}\) "
     r"|[\w.@~/\\-]{1,200}?[:-]\d{1,7}[:-]"
     r"|[\w.@~/\\-]{0,200}[./][\w-]{1,20}:(?![/\d ])"
     r"|[-+<>] ?)"

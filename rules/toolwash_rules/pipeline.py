@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from .context import Context, Rule
 from .empty import flag_empty
-from .errors import mend_errors
+from .errors import mend_errors, shorten_homes
 from .faults import RuleFault
 from .notices import attach, notice
 from .prefilter import sharing
@@ -20,6 +20,7 @@ RULES: list[Rule] = [
     lambda result, _: unwrap(result),
     condense_tracebacks,
     mend_errors,
+    shorten_homes,
     trim,
     flag_empty,
     lambda result, _: wrap(result),

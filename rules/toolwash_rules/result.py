@@ -4,7 +4,9 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 Role = Literal["shell", "edit", "read", "fetch", "other"]
-RuleName = Literal["secret", "traceback", "oversize", "empty", "unflagged-error", "vague-error", "withheld"]
+RuleName = Literal[
+    "secret", "traceback", "oversize", "empty", "unflagged-error", "vague-error", "hint", "paths", "withheld"
+]
 
 
 @dataclass(frozen=True, slots=True)

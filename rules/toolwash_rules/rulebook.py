@@ -28,6 +28,7 @@ class Choices:
     """Values to hide wherever they stand, with their names."""
     result_limit: int = 4_000
     read_limit: int = 100_000
+    hides_homes: bool = False
 
 
 @cache
@@ -62,7 +63,13 @@ class Rulebook:
         """For one conversation, from its start."""
         choices = self.choices
         return Context(
-            self.key, self.scanner, Known(self._always), self._allows, choices.result_limit, choices.read_limit
+            self.key,
+            self.scanner,
+            Known(self._always),
+            self._allows,
+            choices.result_limit,
+            choices.read_limit,
+            choices.hides_homes,
         )
 
     def _allows(self, value: str) -> bool:

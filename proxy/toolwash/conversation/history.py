@@ -26,8 +26,6 @@ class Called:
     fields: Arguments
     tool: Tool
     cleaned: Result
-    returned: frozenset[str] = frozenset()
-    """The placeholders that took the place of values which the conversation already knew."""
     refusal: str = ""
     """Why toolwash defused it, if it did."""
 

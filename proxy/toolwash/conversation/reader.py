@@ -19,6 +19,7 @@ from ..apis.api import Call, Speaker
 from ..apis.declared import Declared
 from . import flattened
 from .cache import Cache
+from .hints import hinted
 from .history import Answered, Called, History, Said, Step
 from .resent import undefused, unrestored
 
@@ -94,19 +95,17 @@ class Reader:
 
     def call(self, call: Call) -> str:
         arguments, refusal = undefused(call.arguments)
-        profile, returned = self.roles.profile(call.name), frozenset[str]()
+        profile = self.roles.profile(call.name)
         is_script = bool(profile and profile.is_script)
         if is_script or call.name in self.restore_into or self.roles.role(call.name) in ("edit", "read"):
-            arguments, returned = unrestored(
-                replace(call, arguments=arguments), self.history.hidden.values(), is_script
-            )
+            arguments = unrestored(replace(call, arguments=arguments), self.history.hidden.values(), is_script)
         cleaned = self._apply(pipeline.clean_prose, Result((arguments,), Tool(call.name)))
         if call.form != "text" and any(finding.rule == "withheld" for finding in cleaned.findings):
             cleaned = replace(cleaned, parts=(json.dumps({"toolwash": cleaned.text}),))
         seen = replace(call, arguments=cleaned.text)
         fields = fields_of(seen)
         tool = self.roles.tool(call.name, fields, self.folder or self.history.folder)
-        self._note(Called(seen, fields, tool, cleaned, returned, refusal), seen != call)
+        self._note(Called(seen, fields, tool, cleaned, refusal), seen != call)
         return seen.arguments
 
     def result(self, result: Result, call_id: str, name: str) -> Result:
@@ -122,6 +121,8 @@ class Reader:
         elif points_at_image(raw):
             self.media_followed = self.media_follows()
             raw = replace(raw, media_follows=self.media_followed)
+        else:
+            raw = hinted(raw, called, self.history)
         cleaned = self._apply(pipeline.clean, raw)
         self._note(Answered(called, raw, cleaned), (cleaned.parts, cleaned.is_error) != (result.parts, result.is_error))
         return cleaned

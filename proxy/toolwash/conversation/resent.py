@@ -46,9 +46,8 @@ def as_written(hidden: Hidden) -> str:
     return f'"{hidden.placeholder}"' if hidden.placeholder.startswith("[REDACTED:number:") else hidden.placeholder
 
 
-def unrestored(call: Call, known: Iterable[Hidden], is_script: bool) -> tuple[str, frozenset[str]]:
-    """The arguments with placeholders in place of the values, and those placeholders."""
-    used: set[str] = set()
+def unrestored(call: Call, known: Iterable[Hidden], is_script: bool) -> str:
+    """The arguments with placeholders in place of the values."""
 
     def in_text(text: str, _key: str = "") -> str:
         marks = {
@@ -61,14 +60,12 @@ def unrestored(call: Call, known: Iterable[Hidden], is_script: bool) -> tuple[st
             return text
 
         def mark(found: re.Match[str]) -> str:
-            if hidden := marks.get(found[0]):
-                used.add(hidden.placeholder)
-            return as_written(hidden) if hidden else found[0]
+            return as_written(marks[found[0]]) if found[0] in marks else found[0]
 
         return re.sub("|".join([PLACEHOLDER.pattern, *map(_pattern, sorted(marks, key=len, reverse=True))]), mark, text)
 
     is_json = call.form != "text" and jsontext.is_json(call.arguments)
-    return jsontext.map_strings(call.arguments, in_text) if is_json else in_text(call.arguments), frozenset(used)
+    return jsontext.map_strings(call.arguments, in_text) if is_json else in_text(call.arguments)
 
 
 def _pattern(value: str) -> str:

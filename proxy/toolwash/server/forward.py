@@ -19,6 +19,7 @@ _MODEL_HOST = re.compile(
     r"api\.(?:anthropic\.com|openai\.com|mistral\.ai|cohere\.(?:com|ai)|groq\.com|x\.ai|deepseek\.com|together\.xyz)"
     r"|chatgpt\.com|openrouter\.ai|ollama\.com|api\.(?:[a-z]+\.)?githubcopilot\.com"
     r"|(?:generativelanguage|cloudcode-pa|(?:[a-z0-9-]+-)?aiplatform)\.googleapis\.com"
+    r"|aiplatform\.[a-z]+\.rep\.googleapis\.com"
     r"|bedrock-runtime(?:-fips)?\.[a-z0-9-]+\.amazonaws\.com|bedrock-mantle\.[a-z0-9-]+\.api\.aws"
     r"|[a-z0-9-]+\.(?:openai|services\.ai|cognitiveservices)\.azure\.com"
 )

@@ -1,17 +1,18 @@
-"""Secrets behind escapes, percent-encoding and base64. Each disguise is taken off, and the text scanned again."""
+"""Secrets behind escapes, percent-encoding, base64 and hex. Each disguise is taken off, and the text scanned again."""
 
 import binascii
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import groupby
 
 import msgspec
 
-from ..lines import lines_after
+from ..lines import line_start, lines_after, without_gutter
 from .detector import Hit, compiled
 from .detectors.tokens import under_cursor
-from .views import Span, View, unescaped, unquoted
+from .views import Span, View, unescaped, unquoted, without_diff_marks
 
 Scan = Callable[[str], list[Hit]]
 
@@ -33,7 +34,13 @@ def _in_view(
 # Four characters of base64 that spell three of ASCII.
 _QUAD = r"[A-Za-f][A-HQ-Xg-nw-z0-3][ABEFIJMNQRUVYZcdghklopstwx014589][A-Za-z0-9+/_-]"
 _RUN = rf"(?<![A-Za-z0-9+/])(?:{_QUAD}){{5}}[A-Za-z0-9+/_-]*+={{0,2}}"
-_WRAPPED = re.compile(r"(?:^|[\s:|→])([A-Za-z0-9+/]+={0,2})$")
+_WRAPPED = re.compile(r"[ \t]*([A-Za-z0-9+/]+={0,2})(?=$|[\s\"'<])")
+_HEX_OF_TEXT = r"(?:[2-7][0-9a-fA-F]|0[9aAdD])"
+_HEX_RUN = rf"(?<![0-9a-fA-F]){_HEX_OF_TEXT}{{16,}}+(?![0-9a-fA-F])"
+_DUMP_ROW = re.compile(
+    r"[0-9a-f]{6}:? {1,2}(?P<hex>[0-9a-f]{2}(?:(?:  (?=[0-9a-f]{2} ))?? ?[0-9a-f]{2}){0,15})(?: {2,}[|>]?(?P<text>.+))?"
+)
+_PAIR = re.compile(r"[0-9a-f]{2}")
 _TO_STANDARD = str.maketrans("-_", "+/")
 
 
@@ -48,6 +55,35 @@ def _in_base64(text: str, lines: Sequence[Span], scan: Scan) -> Iterator[Hit]:
             if decoded and not text.startswith(".eyJ", done) and not under_cursor(text, match.start()):
                 runs.append(pieces)
                 texts.append(decoded)
+    return _in_runs(runs, texts, scan)
+
+
+def _in_hex(text: str, lines: Sequence[Span], scan: Scan) -> Iterator[Hit]:
+    matches = [match for start, end in lines for match in compiled(_HEX_RUN).finditer(text, start, end)]
+    return _in_runs(
+        [[match.span()] for match in matches], [bytes.fromhex(match[0]).decode() for match in matches], scan
+    )
+
+
+def _in_dump(text: str, lines: Sequence[Span], scan: Scan) -> Iterator[Hit]:
+    """The output of xxd, hexdump or od: the secret's bytes go from both the hex and the text beside it."""
+    cells: list[tuple[int, int | None]] = []
+    for start, end in lines:
+        if row := _DUMP_ROW.search(text, start, end):
+            pairs = [pair.start() for pair in _PAIR.finditer(text, *row.span("hex"))]
+            beside = row.start("text") if row["text"] and len(row["text"]) >= len(pairs) else None
+            cells += [(at, None if beside is None else beside + index) for index, at in enumerate(pairs)]
+    decoded = bytes(int(text[at : at + 2], 16) for at, _ in cells).decode("latin-1")
+    for hit in scan(decoded):
+        found = msgspec.structs.replace(hit, plain=(decoded[hit.start : hit.end], *hit.plain))
+        for _, group in groupby(cells[hit.start : hit.end], lambda cell: line_start(text, cell[0])):
+            first, last = (in_row := list(group))[0], in_row[-1]
+            yield found.at(first[0], last[0] + 2)
+            if first[1] is not None and last[1] is not None:
+                yield found.at(first[1], last[1] + 1)
+
+
+def _in_runs(runs: list[list[Span]], texts: list[str], scan: Scan) -> Iterator[Hit]:
     # One scan of all the runs tells that there is nothing, as is usual.
     if not texts or all(hit.spared for hit in scan("\n\n".join(texts))):
         return
@@ -63,11 +99,14 @@ def _wrapped_rest(text: str, position: int, width: int) -> Iterator[Span]:
     if width < 40 or text[position - 1] == "=" or text[position : position + 1] not in ("\r", "\n"):
         return
     for start, line in lines_after(text, position, 200):
-        found = _WRAPPED.search(line)
+        found = _WRAPPED.match(line, len(line) - len(without_gutter(line)) if line[:1] != "+" else 0)
         if not found or (len(found[1]) < width and len(found[1]) % 4 and width % 4 == 0):
             return
+        # A short word at a line's start is base64 by chance. A real last line still spells text.
+        if len(found[1]) < 16 and width % 4 == 0 and "\ufffd" in (_decode(found[1]) or "\ufffd"):
+            return
         yield start + found.start(1), start + found.end(1)
-        if len(found[1]) < width or found[1].endswith("="):
+        if len(found[1]) < width or found[1].endswith("=") or found.end() < len(line):
             return
 
 
@@ -80,9 +119,13 @@ def _decode(run: str) -> str | None:
 
 DISGUISES = (
     Disguise(
-        r"\\(?:[nrt][^\"'\n\\]{8}|[\"'][^\n]{8}|n\\n|r\\n[^\"'\n]|/[\w+]|u00[0-7]|x(?:00|1[bB])|033\[|e\[)",
+        r"\\(?:[nrt][^\"'\n\\]{8}|[\"'][^\n]{8}|n\\n|r\\n[^\"'\n]|/[\w+]|u00[0-7]|x(?:00|1[bB])|033\[|e\[)"
+        r"|\w\"\": ?\"\"",
         partial(_in_view, unescaped),
     ),
-    Disguise(r"%(?:3[ADF]|2[0256F]|40|0A|3[ad]%|2f)[\w%]", partial(_in_view, unquoted)),
+    Disguise(r"%(?:3[ADF]|2[0256F]|40|0A|5[BD]|3[ad]%|2f)[\w%=]", partial(_in_view, unquoted)),
+    Disguise(r"\w{12}(?:-\]|\+\})", partial(_in_view, without_diff_marks)),
     Disguise(rf"[^A-Za-z0-9+/](?:{_QUAD}){{5}}", _in_base64),
+    Disguise(rf"[^0-9a-fA-F]{_HEX_OF_TEXT}{{16}}", _in_hex),
+    Disguise(r"\b00[0-9a-f]{3,5}0:? {1,2}[0-9a-f]{2}", _in_dump),
 )

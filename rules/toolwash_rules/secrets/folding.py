@@ -7,7 +7,7 @@ from itertools import accumulate
 import msgspec
 
 from ..lines import line_start, lines_after
-from .detector import Detector, Hit, any_of, compiled
+from .detector import Detector, Hit, Match, any_of, compiled
 from .randomness import UUID, is_word, looks_random, pieces
 from .views import Span
 
@@ -62,17 +62,18 @@ class Folding:
                 continue
             # The fewest lines that make a whole token. `continued` adds what is left of an open-ended one.
             for last in range(first, min(first + 40, len(chain))):
-                if hit := self._whole(prefix[0], joined[prefix.start() : min(ends[last], prefix.start() + _LONGEST)]):
-                    value, done = joined[prefix.start() : prefix.start() + hit.end], prefix.start() + hit.end
+                if hit := self._whole(prefix, min(ends[last], prefix.start() + _LONGEST)):
+                    value, done = joined[hit.start : hit.end], hit.end
                     for index in range(first, last + 1 if last > first else first):
                         shift = chain[index][1] - ends[index]
                         span = max(chain[index][0], prefix.start() + shift), min(chain[index][1], done + shift)
                         yield msgspec.structs.replace(hit, start=span[0], end=span[1], plain=(value,))
                     break
 
-    def _whole(self, prefix: str, text: str) -> Hit | None:
-        hits = (hit for detector in self._by_prefix[prefix] for hit in detector.find(text, 0, len(text)))
-        return next((hit for hit in hits if hit.start == 0 and not hit.spared), None)
+    def _whole(self, prefix: Match, end: int) -> Hit | None:
+        start = prefix.start()
+        hits = (hit for detector in self._by_prefix[prefix[0]] for hit in detector.find(prefix.string, start, end))
+        return next((hit for hit in hits if hit.start == start and not hit.spared), None)
 
 
 def continued(text: str, hit: Hit, taken: set[int]) -> Iterator[Hit]:

@@ -2,14 +2,14 @@
 
 import re
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
 from kingfisher_sdk import Rules, Scanner
 
 from .detector import Hit, slug
-from .names import classify
+from .names import classify, is_cursor
 from .randomness import has_random_run
 from .standins import is_stand_in
 
@@ -17,11 +17,13 @@ from .standins import is_stand_in
 _LEFT_OUT = re.compile(
     r"-(?:id|username|name|url|host|domain|address|repository|uri|connection-string)$|public-key|-pub-|client-sdk|mobile-sdk"
     r"|credentials$|^(?:posthog-project|mapbox-api|new-relic-browser|private-key|jwt|kubernetes-|curl-|gcp-service"
-    r"|hashicorp-tf-password|nuget-config|sidekiq-sensitive|slack-webhook|microsoft-teams|cloudinary-api-key)"
+    r"|hashicorp-tf-password|nuget-config|sidekiq-sensitive|slack-webhook|microsoft-teams|cloudinary-api-key"
+    r"|aws-secret-access-key)"
 )
 # Many of its rules want a space or a quote after a token, and miss one before other punctuation.
-_BLANKS = bytes.maketrans(b",()[]{}<>&\\*!", b" " * 13)
-_FULL_STOP = re.compile(rb"\.(?=[ \n])(?<=[\w=-]{12}\.)")
+_BLANKS = bytes.maketrans(b",()[]{}<>&\\*!|?#@", b" " * 17)
+STOP = r"[\w=-]{16}(?:\.|[A-Za-z0-9]{10}:)[ \n]"
+"""A trigger: it fires just after a full stop or colon that ends a long word. Elsewhere, these are in tokens."""
 _NAME_BEFORE = re.compile(r"([A-Za-z][\w.-]{0,60})[\"' ]{0,3}[:=][\"' ]{0,3}\Z")
 _AN_ID = re.compile(r"(?:(?i:[_.-]|^)(?i:s?ids?|sha\d*|hash|digest|commit|checksum|etag|uuid|version)|Id|ID)$")
 _LOADING = threading.Lock()
@@ -51,9 +53,11 @@ class Kingfisher:
         found = ((_kind(rule["id"]), rule["name"]) for rule in self._rules.metadata())
         return {kind: description for kind, description in found if not _LEFT_OUT.search(kind)}
 
-    def find(self, text: str, searchable: bytes) -> Iterator[Hit]:
-        data = _FULL_STOP.sub(b" ", searchable.translate(_BLANKS))
-        for finding in self._scanner.scan(data):
+    def find(self, text: str, searchable: bytes, stops: Iterable[int]) -> Iterator[Hit]:
+        data = bytearray(searchable.translate(_BLANKS))
+        for position in stops:
+            data[position] = ord(" ")
+        for finding in self._scanner.scan(bytes(data)):
             kind = _kind(finding.rule_id)
             start, end = finding.location["start_offset"] - 1, finding.location["end_offset"] - 1
             value = text[start:end]
@@ -65,6 +69,8 @@ def _why_not(text: str, start: int, value: str) -> str:
     if is_stand_in(value) or not has_random_run(value, 12):
         return "it is an example, a name or something public"
     name = _NAME_BEFORE.search(text, max(0, start - 70), start)
+    if name and is_cursor(name[1]):
+        return "it is a page cursor"
     if name and _AN_ID.search(name[1]) and not classify(name[1]) and re.fullmatch(r"[A-Za-z0-9]+|[0-9a-f-]+", value):
         return "it stands under the name of an id"
     return ""

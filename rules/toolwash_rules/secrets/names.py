@@ -36,7 +36,9 @@ SECRET_WORD = r"(?i:secret|token|auth|cred|bearer|pepper|hmac|jwt|[a-z0-9][_. -]
 WEAK_WORD = r"(?i:key|session|cookie|salt|encrypt|[_.-]pat|[_.-]sk)"
 STRONG_WORD = f"(?:{PASSWORD_WORD}|{SECRET_WORD})"
 KEYWORD = f"(?:{PASSWORD_WORD}|{SECRET_WORD}|{WEAK_WORD})"
-NAME_REST = r"[\w.-]{0,40}"
+SECOND_WORD = "ID|Id|Content|Value|value|Text|Material"
+"""What may follow a keyword after a space, as in `Secret Value`."""
+NAME_REST = rf"(?:[\w.-]{{0,40}}| (?:{SECOND_WORD}))"
 
 _PASSWORD = re.compile(
     r"\w*(?:passw(?:or)?ds?|passphrase|passcode|passwort|kennwort|contrasena|senha|wachtwoord|motdepasse)"
@@ -69,7 +71,8 @@ _ONLY_GRAMMAR = _words("invalid missing has is use needs existing request after 
 _CURSOR = _words("next page paging pagination continuation cursor resume scroll idempotency")
 _NEUTRAL_AFTER = _words(
     """
-    value val str string text plain plaintext raw b base hex bytes data prod production dev development staging stage
+    value val content material str string text plain plaintext raw b base hex bytes data
+    prod production dev development staging stage
     test live old new current primary secondary default v confirm confirmation repeat again override phrase wo
     """
 )
@@ -83,6 +86,7 @@ _NOT_SECRET_AFTER = _words(
     algorithm alg encoding encoder issuer audience scope scopes user username login email env var variable command
     cmd index usage used input output title description status state strength rules template selector namespace
     engine backend plugin domain alias pair ring stroke code map list set up down press word words ive age through
+    color colour font width height icon style button btn
     port proxy server service api mount volume cache etag uuid uid guid sid tag image commit rev address account
     """
 )
@@ -91,7 +95,7 @@ _HARMLESS = _CURSOR | _words(
     id ids uid uuid guid sid cid name file path dir url uri host hash digest sha md sum checksum integrity fingerprint
     thumbprint etag nonce public pub publishable site verification address addr cert certificate ca version rev commit
     build tag ref marker after before start end trace request correlation handle receipt signature sig csrf xsrf
-    state challenge anon client account image data cache sheet spreadsheet folder doc mint program peer node pin
+    state challenge anon client account image cache sheet spreadsheet folder doc mint program peer node pin kid n x y
     """
 ) - {"handle"}
 
@@ -104,7 +108,7 @@ def classify(text: str) -> Name | None:
         if found := _keyword(words[position], words[:position]):
             strength, kind = found
             after = words[position + 1 :]
-            if kind == "session" and after == ["id"]:
+            if after == ["id"] and (kind == "session" or (words[position] == "secret" and "client" not in words)):
                 after = []
             if any(word in _NOT_SECRET_AFTER or word in ("pub", "public") for word in after):
                 return None
@@ -135,7 +139,7 @@ def _keyword(word: str, before: list[str]) -> tuple[Strength, str] | None:
     previous = before[-1] if before else ""
     if word in ("word", "wd") and previous == "pass":
         return Strength.PASSWORD, "password"
-    if previous in _NEVER_SECRET_BEFORE:
+    if previous in _NEVER_SECRET_BEFORE or before[-2:] == ["public", "key"]:
         return None
     if _PASSWORD.fullmatch(word) or (word == "phrase" and previous in ("seed", "recovery", "secret")):
         return Strength.PASSWORD, "password"
@@ -152,7 +156,7 @@ def _keyword(word: str, before: list[str]) -> tuple[Strength, str] | None:
         return Strength.WEAK, "token"
     if word == "pin" and previous:
         return Strength.SECRET, "password"
-    if word == "community" and previous in ("snmp", "server", "ro", "rw"):
+    if word == "community" and previous in ("snmp", "server", "ro", "rw", "read", "write"):
         return Strength.PASSWORD, "password"
     if word == "encrypt" or (word == "salt" and previous):
         return Strength.WEAK, "secret"

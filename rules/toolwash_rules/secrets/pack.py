@@ -14,7 +14,7 @@ import msgspec
 from ..faults import SetupError
 from ..userfiles import read_toml
 from .detector import Detector, Hit, Match, any_of, checked, slug
-from .randomness import has_random_run
+from .randomness import has_random_run, looks_random
 from .standins import is_example
 
 _BUILT_IN = Path(__file__).with_name("packs")
@@ -114,5 +114,10 @@ def _opening(pattern: str) -> str:
 def _read(kind: str, trusted: bool, match: Match) -> Iterator[Hit]:
     start, end = match.span("secret") if match.groupdict().get("secret") else match.span()
     value = match.string[start:end]
-    made_up = trusted and (is_example(value) or is_example(value[6:]) or not has_random_run(value, 12))
+    made_up = trusted and (is_example(value) or is_example(value[6:]) or not _is_random(value))
     yield Hit(start, end, kind, by_format=True, spared="it is masked, or an example" if made_up else "")
+
+
+def _is_random(value: str) -> bool:
+    """A prefix may be long and wordy, and a short one may stand before an identifier."""
+    return has_random_run(value, 12) or looks_random(value[-24:], 12)

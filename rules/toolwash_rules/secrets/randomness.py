@@ -101,9 +101,9 @@ def is_opaque(text: str) -> bool:
     """Random over the whole alphabet, as tokens are and hashes in hex are not."""
     changes = len(re.findall(r"[a-z][A-Z]|[A-Z][a-z]|[A-Za-z][0-9]", text))
     if text in (text.lower(), text.upper()):
-        is_mixed = len(text) >= 40 and text.isalnum() and changes >= 5
+        is_mixed = len(text) >= 40 and text.replace("-", "", 1).isalnum() and changes >= 5
     else:
-        is_mixed = changes >= len(text) / 5
+        is_mixed = changes >= len(text) / 6
     return (
-        is_mixed and looks_random(text) and wordiness(text) < 0.45 and not re.search(r"[0-9a-f]{16}|[0-9A-F]{16}", text)
+        is_mixed and looks_random(text) and wordiness(text) < 0.55 and not re.search(r"[0-9a-f]{16}|[0-9A-F]{16}", text)
     )

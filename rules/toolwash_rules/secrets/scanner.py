@@ -10,10 +10,12 @@ from .detector import Detector, Hit, compiled
 from .detectors.files import answers
 from .disguises import DISGUISES
 from .folding import Folding, continued
-from .kingfisher import Kingfisher
+from .kingfisher import STOP, Kingfisher
 from .views import Span, without_controls
 
 _DEEPEST = 3
+# The triggers are numbered: the disguises', these three, and the detectors'.
+_WITHIN_PREFIX, _AT_LINE_END, _STOP = range(len(DISGUISES), len(DISGUISES) + 3)
 
 
 class Scanner:
@@ -29,6 +31,7 @@ class Scanner:
             *(disguise.trigger for disguise in DISGUISES),
             self._folding.within_prefix,
             self._folding.at_line_end,
+            STOP,
         ]
         triggers = [*self._others, *(detector.trigger or "" for detector in self._triggered)]
         self._prefilter = None if exhaustive else Prefilter(triggers, cache)
@@ -44,8 +47,9 @@ class Scanner:
 
     def _scan_plain(self, text: str, depth: int, subject: str) -> list[Hit]:
         data = searchable(text)
-        lines = self._candidates(text, data)
-        hits = list(self.kingfisher.find(text, data))
+        fired = self._fired(data)
+        lines = _lines(fired, data)
+        hits = list(self.kingfisher.find(text, data, (offset for index, offset in fired if index == _STOP)))
         for detector in self._everywhere:
             hits += detector.find(text, 0, len(text))
         for index in sorted(lines):
@@ -55,10 +59,13 @@ class Scanner:
                     hits += detector.find(text, start, end)
         if subject:
             hits += answers(text, subject)
-        splits, ends = lines[len(DISGUISES)], lines[len(DISGUISES) + 1]
+        splits, ends = lines[_WITHIN_PREFIX], lines[_AT_LINE_END]
         hits += self._folding.find(
             text, sorted({*ends, *((0, start - 1) for start, _ in splits)}, key=lambda at: at[1])
         )
+        # What only looks like a prefix, before a token of a known format, is other text glued to it.
+        known_ends = {hit.end for hit in hits if hit.by_format and not hit.spared}
+        hits = [hit for hit in hits if hit.end not in known_ends or not hit.rule.startswith("prefixed-")]
         found = [hit for hit in hits if not hit.spared]
         taken = {hit.start for hit in found}
         hits += [more for hit in found for more in continued(text, hit, taken)]
@@ -67,24 +74,29 @@ class Scanner:
                 hits += disguise.find(text, lines[index], partial(self._scan, depth=depth - 1))
         return hits
 
-    def _candidates(self, text: str, data: bytes) -> dict[int, list[Span]]:
-        """For each trigger, the lines on which it fired."""
+    def _fired(self, data: bytes) -> list[tuple[int, int]]:
         if self._prefilter:
-            fired = self._prefilter.fired(data)
-        else:
-            spelled = data.decode()
-            patterns = ((index, compiled(pattern)) for index, pattern in expressions(self._others))
-            matches = (
-                (index, match) for index, found in patterns for match in found.finditer(spelled, overlapped=True)
-            )
-            fired = sorted((index, match.end() - 2) for index, match in matches)
-        lines: dict[int, list[Span]] = defaultdict(list)
-        start = end = -1
-        for index, offset in fired:
-            offset = min(max(offset, 0), len(text))
-            if not start <= offset <= end:
-                start, end = data.rfind(b"\n", 0, offset + 1), data.find(b"\n", offset + 1) - 1
-            spans = lines[index]
-            if not spans or spans[-1][1] < end:
-                spans.append((start, end))
-        return lines
+            return self._prefilter.fired(data)
+        spelled = data.decode()
+        matches = (
+            (index, match.end() - 2)
+            for index, pattern in expressions(self._others)
+            for match in compiled(pattern).finditer(spelled, overlapped=True)
+        )
+        return sorted(matches)
+
+
+def _lines(fired: list[tuple[int, int]], data: bytes) -> dict[int, list[Span]]:
+    """For each trigger, the lines on which it fired."""
+    lines: dict[int, list[Span]] = defaultdict(list)
+    start = end = -1
+    for index, offset in fired:
+        if index == _STOP:
+            continue
+        offset = min(max(offset, 0), len(data) - 2)
+        if not start <= offset <= end:
+            start, end = data.rfind(b"\n", 0, offset + 1), data.find(b"\n", offset + 1) - 1
+        spans = lines[index]
+        if not spans or spans[-1][1] < end:
+            spans.append((start, end))
+    return lines

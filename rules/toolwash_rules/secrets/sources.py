@@ -20,7 +20,10 @@ _HEADING = re.compile(
 
 class Sources:
     def __init__(self, text: str, tool: Tool) -> None:
-        self._text, self._tool = text, tool
+        # Inside a JSON envelope, lines start after escapes. Each is replaced by as many characters, so offsets hold.
+        is_escaped = tool.searches and '"output":"' in text
+        self._text = text.replace("\\n", "\r\n").replace('"output":"', '"output"\r\n') if is_escaped else text
+        self._tool = tool
 
     @cached_property
     def _headings(self) -> tuple[list[int], list[str]]:

@@ -16,12 +16,17 @@ class Place(Enum):
 
 
 _CHAIN = re.compile(r"[&*!@$:(\[{+.>)-]{0,3}([A-Za-z_$][\w$]*(?:(?:[?!]?\.|->|::)[#$]?[A-Za-z_$][\w$]*)*)(.*)")
-_CALL = re.compile(r"[\w$]+[.(\[]")
+_CALL = re.compile(r"[A-Za-z_$]+[.(\[]")
 _STRUCTURE = re.compile(r"[(\[{]+(?:[\"'.]|[a-z_]+[:,=.(])|/\^")
+_OWNERS = frozenset(
+    ["self", "this", "cls", "settings", "config", "conf", "env", "os", "process", "var", "local", "data"]
+)
 _LINK = re.compile(r"[?!]?\.|->|::")
 _NUMBER = re.compile(r"\d\d")
 _SYMBOL = re.compile(r"[!#$%&*+=?@^~]")
-_REGEX = re.compile(r"\(\?|\[\^|\\[wdsSb][+*{]|[a0A]-[z9Zf]\w*-?\w*\]|\.[*+]\??\)|^\^.*\$$|\]\{\d|(?:\\x\w\w-?){2}")
+_REGEX = re.compile(
+    r"\(\?|\[\^|\\[wdsSb][+*{]|[a0A]-[z9Zf]\w*-?\w*\]|\.[*+]\??\)|^\^.*\$$|\]\{\d|\[(?:A-Z|a-z|0-9)|(?:\\x\w\w-?){2}"
+)
 _SENTENCE_WORDS = frozenset(
     "a an and are at be de del der die el for from has if in is la le must no not of on or the to with you".split()  # noqa: SIM905
 )
@@ -124,7 +129,7 @@ def _is_identifier(name: str) -> bool:
     simple = without_technical(name)
     found = pieces(simple)
     letters = [piece for piece in found if not piece.isdigit()]
-    if "private" in letters or "public" in letters:
+    if len(letters) > 2 and not {"private", "public", "jwt", "key"}.isdisjoint(letters) and wordiness(simple) > 0.3:
         return len(found) - len(letters) <= 2
     if len(found) - len(letters) > 1:
         return False
@@ -145,15 +150,22 @@ def _is_code(value: str) -> bool:
     names, rest = _LINK.split(match[1]), match[2]
     if not all(map(_is_identifier, names)):
         return False
+    # People put numbers in passwords far more often than programmers put them in names.
+    if (
+        _NUMBER.search(without_technical(match[1]))
+        and names[0] not in _OWNERS
+        and not re.match(r"[(\[].*[)\],;]$|\($", rest)
+    ):
+        return match[1].endswith("Key")
     if not rest.strip("?!,;:.)]}>"):
         if len(names) > 1:
-            return not (value[0].isupper() and _NUMBER.search(without_technical(names[-1])[-6:]))
+            return True
         simple = without_technical(names[0])
         if any(map(str.isdigit, simple)) and not simple.endswith("Key"):
-            return not _NUMBER.search(simple) and (bool(rest.strip("!")) or "_" in simple or len(simple) < 7)
+            return bool(rest.strip("!")) or "_" in simple or len(simple) < 7
         return rest != "!" or len(pieces(simple)) < 2
     if rest[0] in "([<":
-        if rest[0] == "(" and len(match[1]) >= 5 and (rest[-1] in "()," or re.search(r"[\"']|::", rest)):
+        if rest[0] == "(" and len(match[1]) >= 5 and (rest[-1] in "()," or re.search(r"[\"']|::|^\([a-z_]+=", rest)):
             return True
         inside = re.findall(r"[\w$]+", rest)
         ends_well = rest[-1] in "([{)]>,;.!?" or not _NUMBER.search(rest)

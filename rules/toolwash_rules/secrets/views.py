@@ -13,8 +13,9 @@ Span = tuple[int, int]
 _CONTROL = re.compile(
     r"\x1b(?:\[[0-?]{0,60}[ -/]{0,4}[@-~]|[()][0-9A-B])|(?<=\0[^\0])\0|\0(?=[^\0]\0)|(?<=\0\0\0[^\0])\0{3}|(?P<gap>\0)"
 )
-_ESCAPE = re.compile(r"\\(?:u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|033|[nrte\"'/\\])|\"")
+_ESCAPE = re.compile(r"\\(?:u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|033|[nrte\"'/\\])|\"\"?")
 _ESCAPED = {"n": "\n", "r": "\r", "t": "\t", "e": "\x1b", "033": "\x1b", "": "\n"}
+_WORD_DIFF = re.compile(r"\[-|-\]|\{\+|\+\}")
 _PERCENT = re.compile(r"%[0-7][0-9A-Fa-f]")
 
 
@@ -75,3 +76,8 @@ def unescaped(text: str, spans: Sequence[Span]) -> View:
 
 def unquoted(text: str, spans: Sequence[Span]) -> View:
     return View(text, spans, _PERCENT, lambda match: chr(int(match[0][1:], 16)))
+
+
+def without_diff_marks(text: str, spans: Sequence[Span]) -> View:
+    """`git diff --word-diff` glues its marks to the words."""
+    return View(text, spans, _WORD_DIFF, lambda match: " ")

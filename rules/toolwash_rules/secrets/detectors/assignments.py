@@ -19,6 +19,7 @@ _ARROW = re.compile(r"\\?\" +[-=]> +")
 _NEXT_ITEM = re.compile(rf"{QUOTE}, ?")
 _KEY_NEIGHBOUR = re.compile(r"(?i)\bapi|secret|credential|encrypt|signing|cipher|licen[cs]e|auth\b|jwt|hmac")
 _HASH = re.compile(r"[0-9a-f]{16}")
+_UNDER_HASHES = re.compile(r"(?i)(?:checksum|hashe|digest|sum)s\W{1,5}\n(?:.*[0-9a-f]{32}\W{0,3}\n)*.*\Z")
 _SETTER = re.compile(
     r"(?i)(?:^|\.)(?:(?:set|with|use)[\w]*|\w*credentials?|password|\w*api_?key|(?:access|auth)_?token)$"
 )
@@ -58,6 +59,8 @@ def _unquoted(text: str, position: int, named: Named, sign: str) -> Hit:
     span = bare(text, position, named.before, leads)
     if text[position] == "{" and named.before.endswith(";") and (end := text.find("}", position, position + 200)) > 0:
         return judged(text, (position + 1, end), name, Place.LOOSE)  # ODBC's braces
+    if name.text.lower().endswith("cookie") and re.match(r"[\w.-]+=[^=]", text[span[0] : span[1]]):
+        return Hit(*span, name.kind, name.text, spared="each cookie is judged by its own name")
     if text[position - 1 : position + 1] == ":[" and text[span[1] - 1] == "]":
         return _for_name(text, (position + 1, span[1] - 1), named, Place.LOOSE)  # a header as Go prints it
     tight = sign == "=" and text[position - 1] == "=" and text[span[1] : span[1] + 1] not in (",", ")")
@@ -67,6 +70,7 @@ def _unquoted(text: str, position: int, named: Named, sign: str) -> Hit:
         or named.before.endswith(("?", "&", ";"))
         or (leads and "." in name.text)
     )
+    literal |= leads and sign.strip() == "=" and bool(re.fullmatch(r"\w+(?:-\w+){2,}", text[span[0] : span[1]]))
     if leads and name.strength is Strength.PASSWORD and text[span[1] : span[1] + 1] == " ":
         phrase = text[position : line_end(text, position)].partition(" #")[0].rstrip()
         if " " in phrase and not (hit := judged(text, (position, position + len(phrase)), name, Place.QUOTED)).spared:
@@ -76,6 +80,12 @@ def _unquoted(text: str, position: int, named: Named, sign: str) -> Hit:
 
 def _for_name(text: str, span: tuple[int, int], named: Named, place: Place) -> Hit:
     hit = judged(text, span, named.name, place)
+    if (
+        _HASH.match(text, *span)
+        and not named.name.text.isupper()
+        and _UNDER_HASHES.search(text, max(0, named.start - 2000), named.start)
+    ):
+        return Hit(*span, hit.kind, hit.name, spared="it stands in a list of checksums")
     if hit.spared or not named.name.bare or named.name.strength is not Strength.WEAK:
         return hit
     value = text[span[0] : span[1]]
@@ -96,7 +106,11 @@ def _read_call(match: Match) -> Iterator[Hit]:
     if not named or not (span := quoted(text, match.end())):
         return
     if "," in match["close"]:
-        opens = named.name.text.startswith("-") or re.search(r"[(\[{] ?\W{1,4}\Z", named.before[-8:])
+        opens = (
+            named.name.text.startswith("-")
+            or (named.before in ("'", '"') and "-" in named.name.text)
+            or re.search(r"[(\[{] ?[bu]?\W{1,4}\Z", named.before[-8:])
+        )
         if opens and (not named.name.bare or named.name.strength is not Strength.WEAK):
             value = text[span[0] : span[1]]
             # The second string may only be the next name in a list.
@@ -138,7 +152,12 @@ def _read_variable(match: Match) -> Iterator[Hit]:
 
 _ASSIGNMENTS = (
     ("password-assignment", "a password", PASSWORD_WORD, r"[^\s][^\n]{4}"),
-    ("secret-assignment", "a secret, token or key", SECRET_WORD, r"(?:[^\s.(]{8}|\S{0,8}[\d\"'!#$%&*+@^]|new |\S{24})"),
+    (
+        "secret-assignment",
+        "a secret, token or key",
+        SECRET_WORD,
+        r"(?:[^\s.(]{8}|\S{0,8}[\d\"'!#$%&*+@^]|\S{0,22}\d\d|new |\S{24})",
+    ),
     ("key-assignment", "a long random key or session", WEAK_WORD, r"\S{0,24}[\w+/-]{16}"),
 )
 DETECTORS = (
@@ -163,7 +182,8 @@ DETECTORS = (
     detector(
         "value-below",
         "A literal on the lines under a secret's name",
-        rf"{STRONG_WORD}{NAME_REST}(?P<close>[\"']?)(?: ?[:=](?: ?[(\[\\]| [|>][-+]?)?) ?\r?$",
+        rf"{STRONG_WORD}{NAME_REST}(?P<close>[\"']?)"
+        r"(?: ?[:=](?: ?(?:Some|SecretStr|Secret)?[(\[\\]| [|>][-+]?)?) ?\r?$",
         _read_below,
     ),
 )

@@ -22,18 +22,27 @@ _PROGRAMS = {
     r"snmp\w+": r" -[cAX] ",
     r"ssh-keygen": r" -[NP] ",
     r"curl|https?|xh|wrk|ab|etcdctl|lftp": rf" (?:-[uUaA] ?|--(?:proxy-)?user[ =]|--auth[ =]){_LOGIN}[:,]",
-    r"smbclient|rpcclient|smbget|net": rf" (?:-U ?|--user[ =]){_LOGIN}%",
+    r"smbclient|rpcclient|smbget|net (?:rpc|ads)": rf" (?:-U ?|--user[ =]){_LOGIN}%",
     r"skopeo|podman|buildah|crictl": rf" --(?:src-|dest-)?creds[ =]{_LOGIN}:",
     r"openssl": r" [\"']?pass:| -k ",
     r"htpasswd": rf"^(?= -\w*b| -\w+ -\w*b)(?: -\w+)+(?: {_WORD}){{1,2}} (?={_WORD}\s*(?:$|[|;&>]))",
     r"rabbitmqctl (?:add_user|change_password|authenticate_user)|net user": rf"^ {_WORD} ",
     r"mc (?:alias set|config host add)": rf"^(?: {_WORD}){{3}} ",
+    r"net use": r"(?i) /user:\S+ (?!/)|^ (?:\w: |\* )?\S+ (?=[^/\s]+ /user:)",
+    r"cmdkey|schtasks|xfreerdp|psexec": r" /(?:pass|RP|rp|p)[: ]| -p ",
+    r"snmp-server community|r[ow]community": r"^ ",
     r"mysqladmin": r" password ",
     r"vault (?:login|operator unseal)": r"^ (?=\S{20})",
 }
 _NAMES = "|".join(_PROGRAMS)
+# How the names end of those that need no flag.
+_POSITIONAL = (
+    r"(?:htpasswd|(?:add|authenticate)_user|change_password|net user?|community|cmdkey|schtasks|xfreerdp|alias set"
+    r"|host add|mysqladmin|vault login|unseal|openssl)"
+)
 _TABLE = [(re.compile(names), re.compile(cue)) for names, cue in _PROGRAMS.items()]
 _ARGUMENTS = re.compile(r"(?:[^\n|&]|[|&](?![ |&])|(?<=\\)\n){0,1000}")
+_NEXT_ARGUMENT = re.compile(r"[^\n,()]{0,80}, ?")
 _PIPED = (
     r"\|[ \t]*(?:sudo )?(?:(?:[\w-]+ ){1,8}[^\n|]{0,200}--passw\w+-stdin|chpasswd|passwd|sudo -S|kinit|gh auth login)"
 )
@@ -63,9 +72,17 @@ def _read_piped(match: Match) -> Iterator[Hit]:
 
 
 def _read_login(match: Match) -> Iterator[Hit]:
-    """The second of two strings, given to something that takes a user and a password."""
-    if span := quoted(match.string, match.end()):
-        yield judged(match.string, span, _PASSWORD, Place.LOOSE)
+    """A string right after another, given to something that takes a user and a password."""
+    text, before, position = match.string, "", match.end()
+    for _ in range(6):
+        span = quoted(text, position)
+        if span and re.fullmatch(r"[\w.@\\+-]+", before) and not re.search(r"^[a-z_]+$|://", text[span[0] : span[1]]):
+            yield judged(text, span, _PASSWORD, Place.LOOSE)
+        before = text[span[0] : span[1]] if span else ""
+        following = _NEXT_ARGUMENT.match(text, span[1] + 1 if span else position)
+        if not following:
+            return
+        position = following.end()
 
 
 def _read_secure_string(match: Match) -> Iterator[Hit]:
@@ -77,9 +94,9 @@ DETECTORS = (
         "command-password",
         "A password among the arguments of mysql, curl, sshpass, redis-cli and their like",
         rf"\b(?:{_NAMES})(?:\.exe)? +(?:[^\n]* )?(?:-|\\)"
-        r"|htpasswd |rabbitmqctl |net user |mc [ac]|mysqladmin |vault |openssl ",
+        rf"|{_POSITIONAL} ",
         rf"\b(?P<program>{_NAMES})(?:\.exe)?(?= +(?:[^\n]{{0,300}} )?[-\\]"
-        r"|(?<=passwd|_user|_password|net user|set|host add|mysqladmin|vault login|unseal|openssl) )",
+        rf"|(?<={_POSITIONAL}) )",
         _read,
     ),
     Detector(
@@ -92,10 +109,10 @@ DETECTORS = (
     detector(
         "login-call",
         "The password in a call that takes a user and a password",
-        r"(?:(?i:login|auth\w{0,10}|credentials?|getConnection|_connect|new PDO|new mysqli|bind(?:_s)?)\("
-        r"|auth ?= ?[(\[])(?:[^\s,()]+, ?){0,1}[\"'][^\s\"']+[\"'], ?",
+        r"(?:(?i:login|auth\w{0,10}|credentials?|connect(?:ion)?|new PDO|new mysqli|bind(?:_s)?)\("
+        r"|auth ?= ?[(\[]|\"jdbc:[^\"\n]*\", ?)",
         _read_login,
-        r"[\"']",
+        r"[^\n()]*[\"'], ?[\"']",
     ),
     detector(
         "secure-string",

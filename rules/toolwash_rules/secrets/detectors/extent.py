@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ...lines import GUTTER, line_start
 from ..detector import Hit, compiled
-from ..names import Name, Strength, classify, with_word_before
+from ..names import SECOND_WORD, Name, Strength, classify, with_word_before
 from ..randomness import has_random_run
 from ..values import Place, why_not
 
@@ -26,6 +26,7 @@ _ESCAPE = re.compile(r"\\+[nrt\"']")
 _LINE_LEAD = re.compile(rf"(?:{GUTTER}){{0,2}}[ \t#;]*(?:(?:export|set|ENV|ARG|declare -x|-) +)?")
 _GLUE = re.compile(r"\s*[+,.)%;:}\]|&].*[+,.(:={\[|&]\s*")
 _WORD_BEFORE = re.compile(r"(?<![\w-])([A-Za-z]{2,12}) \Z")
+_SECOND_WORDS = frozenset(SECOND_WORD.split("|"))
 _OPENERS = {")": "(", "]": "[", "}": "{", ">": "<"}
 _LONGEST = 8000
 
@@ -50,6 +51,8 @@ def name_ending(text: str, end: int) -> Named | None:
     start = found.start() if found else end
     if text[start - 1 : start] == "\\" and text[start : start + 1] in "nrt":
         start += 1
+    if text[start:end] in _SECOND_WORDS and (first := _WORD_BEFORE.search(text, max(0, start - 14), start)):
+        start = first.start()
     name = classify(text[start:end])
     if name is None:
         return None

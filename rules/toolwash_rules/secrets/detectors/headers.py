@@ -87,5 +87,13 @@ DETECTORS = (
         _read_cookies,
         r"[\w.$\[\]-]+=",
     ),
+    Detector(
+        "cookie-object",
+        "A session cookie as browsers and HAR files store it",
+        r"(?i:sid|sess\w*)[\w.-]*[\"'], ?[\"']?value",
+        r"name[\"']?: ?[\"'](?P<name>[\w.-]{0,60}(?i:sid|sess\w{0,20})[\w.-]{0,40})[\"'], ?[\"']?value[\"']?: ?"
+        r"[\"'](?P<value>[^\s\"']+)",
+        _read_jar,
+    ),
     Detector("cookie-jar", "A session cookie in a Netscape cookie file", _JAR, _JAR + r"(?P<value>\S+)", _read_jar),
 )

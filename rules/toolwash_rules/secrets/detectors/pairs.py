@@ -10,7 +10,7 @@ from .extent import QUOTE, bare, judged, name_ending, quoted
 
 _CONTENT = re.compile(r"\s{0,80}(?:<!\[CDATA\[(?P<raw>[^\n]{1,4000}?)\]\]>|(?P<text>[^<\n]{1,4000}?))\s{0,80}</")
 _FIELD = re.compile(
-    r"(?i)(?<![a-z])(?:(?P<value>(?:parameter|option|secret|string|default)?_?value|default|secretstring)"
+    r"(?i)(?<![a-z/])(?:(?P<value>(?:parameter|option|secret|string|default)?_?value|default|secretstring)"
     rf"(?:{QUOTE})?[ \t]*[:=][ \t]*|<(?P<element>value|string)(?: [^<>\n]{{0,80}})?>"
     rf"|(?:parameter)?(?:name|key)(?:{QUOTE})?[ \t]*[:=>]|valueFrom|variable )|[}}]|/>|\n\s*\n"
 )

@@ -2,43 +2,54 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
+from ...lines import line_start, lines_after, without_gutter
 from ..detector import Hit, Match, detector
 from ..names import NAME_REST, STRONG_WORD, Name, Strength, says_harmless
-from ..randomness import UUID, has_random_run, is_hex
+from ..randomness import UUID, has_random_run, is_hex, is_opaque, looks_random
 from ..values import Place, is_distinctive
 from .extent import QUOTE, Named, bare, judged, name_ending, quoted
 
 _BETWEEN = (
-    r"(?P<gap>(?:[ \t]{0,60}[|│┃?][ \t]{1,60}|\||[ \t]{1,60}|,)"
+    r"(?P<gap>(?:[ \t]{0,60}[|│┃?][ \t]{1,60}|\|| [07] |[ \t]{1,60}|,)"
     r"|(?: for (?:user )?[\w'\"@.-]{1,40})? (?:is|was|is now|(?:set|reset|changed) to):? "
     r"|(?P<words>(?: [\w'\"@.()-]{1,30}){1,6}): )"
 )
+# What sets a value apart from the next word of a sentence.
 _MARKED = (
-    rf"(?:[EN]?{QUOTE}[^\s\"']{{5}}|[^\s.(]{{0,24}}(?:[\d!#%&*+@^~]|[a-z][A-Z]{{2}}|[A-Z]{{2}}[a-z])|[\w/-]{{16}})"
+    rf"(?:[EN]?{QUOTE}[^\s\"']{{5}}|[^\s(]{{0,24}}\d\d|[\w/:-]{{16}}"
+    r"|[^\s.(]{0,24}(?:[\d!#%&*+@^~]|[a-z][A-Z]{2}|[A-Z]{2}[a-z]|[a-z][A-Z][a-z][A-Z]))"
 )
 _SETS = re.compile(r"(?i)(?:\bset\w*|ENV|define|config|login \S+|user(?:name)? \S+)(?: -{1,2}\w+)* +\Z")
 _FIELD = re.compile(r"(?:[a-z_.-]{3,}|id|[A-Z_]{4,}|[A-Z][a-z]{2,}[A-Za-z]*)[=:][^=]")
 _OTHER_PASS = re.compile(r"(?i:pass)|[A-Z]\w*Pass(?!w|p).*")
+_LOGIN = re.compile(r"[a-z][\w.@-]{1,40}:(?![/:])")
+_LONE_VALUE = re.compile(r"\s*(?P<label>(?:New |Generated )?[Vv]alue: *)?(?P<value>[\w+/=.~-]{16,200})\s*")
+_NOT_ANNOUNCED = re.compile(r"(?i)public|hash|digest|fingerprint|page|\bid\b|example")
 _ROW_START = re.compile(r"[|│┃] *\Z")
 
 
 def _read(match: Match) -> Iterator[Hit]:
     text, position = match.string, match.end()
     named = name_ending(text, match.start("gap"))
-    if not named or _OTHER_PASS.fullmatch(named.name.text):
+    if not named or _OTHER_PASS.fullmatch(named.name.text.rpartition(" ")[2]):
         return
     name = named.name
     if name.bare and name.strength is Strength.WEAK and not name.text.startswith("-"):
         return
     span = quoted(text, position)
     place = Place.QUOTED if span and text[position] != "`" else Place.LOOSE
-    span = span or bare(text, position, named.before + " ")
+    span = span or bare(text, position, named.before + " ", named.leads)
     if match["gap"] in (",", "|"):
         span = span[0], span[0] + len(text[span[0] : span[1]].partition(match["gap"])[0])
+    if name.kind == "credential" and (login := _LOGIN.match(text, *span)):
+        span, name = (login.end(), span[1]), Name(name.text, Strength.PASSWORD, "password")
     value = text[span[0] : span[1]]
     hit = judged(text, span, name, place)
-    if hit.spared or value.startswith(("-", "=", "*")) or (place is Place.LOOSE and _FIELD.match(value)):
+    is_setting = _is_setting(named, match["gap"], text[span[1] : span[1] + 80])
+    is_field = place is Place.LOOSE and _FIELD.match(value) and not (is_setting and looks_random(value))
+    if hit.spared or value.startswith(("-", "=", "*", "<")) or value.count(",") > 1 or is_field:
         return
     if match["words"]:
         last = re.split(r"\W", match["words"].strip("'\")"))[-1]
@@ -52,7 +63,7 @@ def _read(match: Match) -> Iterator[Hit]:
         ):
             yield hit
         return
-    if _is_setting(named, match["gap"], text[span[1] : span[1] + 80]) or _convinces(name, value, place):
+    if is_setting or _convinces(name, value, place):
         yield hit
 
 
@@ -73,6 +84,23 @@ def _convinces(name: Name, value: str, place: Place) -> bool:
     return has_random_run(value, 16) and not re.match(r"[a-z]{2,8}_\w+$|[\w.-]+/[a-z]+[-/]", value)
 
 
+def _read_announced(match: Match) -> Iterator[Hit]:
+    """A sentence such as "Here is your new token:", and then a line with little else than a random word."""
+    if _NOT_ANNOUNCED.search(match.string, line_start(match.string, match.start()), match.end()):
+        return
+    for start, line in islice(lines_after(match.string, match.start()), 3):
+        if found := _LONE_VALUE.fullmatch(without_gutter(line)):
+            value, offset = found["value"], start + len(line) - len(found[0])
+            is_announced = match[0].rstrip().endswith(":") or found["label"]
+            if is_announced and (
+                (is_opaque(value) and "_" not in value[:9]) or (is_hex(value) and len(value) in (32, 48))
+            ):
+                span = offset + found.start("value"), offset + found.end("value")
+                yield judged(match.string, span, Name("", Strength.SECRET, "secret"), Place.LOOSE)
+        if without_gutter(line).strip():
+            return
+
+
 def _read_identified(match: Match) -> Iterator[Hit]:
     text, name = match.string, Name("", Strength.PASSWORD, "password")
     span = quoted(text, match.end())
@@ -89,6 +117,12 @@ DETECTORS = (
         STRONG_WORD + NAME_REST + _BETWEEN,
         _read,
         _MARKED,
+    ),
+    detector(
+        "announced-value",
+        "A random word on the line after a sentence that speaks of a password, a token or a secret",
+        r"(?i:password|passphrase|token|secret|api key) [\w ()\[\],'-]{3,80}[.:!]\r?$",
+        _read_announced,
     ),
     detector("sql-identified-by", "A password in SQL", r"(?i:identified (?:with \w+ )?by) +", _read_identified),
 )

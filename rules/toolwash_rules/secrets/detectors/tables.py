@@ -34,7 +34,7 @@ def _cells(line: str, sign: str, numbered: bool) -> list[Cell]:
 
 
 def _secret_columns(headings: list[str]) -> dict[int, Name]:
-    if len(headings) < 2 or not all(_HEADING.fullmatch(heading) and heading.count(" ") < 4 for heading in headings):
+    if len(headings) < 2 or not all(_HEADING.fullmatch(heading) and heading.count(" ") < 4 for heading in headings[1:]):
         return {}
     names = {index: classify(heading) for index, heading in enumerate(headings)}
     return {index: name for index, name in names.items() if name and name.strength > Strength.WEAK}
@@ -67,9 +67,20 @@ def _rows(
             if sign == "  ":
                 cell = next((found for found in cells if found[0] == heading[index][0]), cell)
             if cell:
-                yield judged(text, (start + cell[0], start + cell[1]), name, Place.LOOSE)
+                content = line[cell[0] : cell[1]]
+                marks = len(content) > 2 and content[0] == content[-1] and content[0] in "`'\""
+                yield judged(text, (start + cell[0] + marks, start + cell[1] - marks), name, Place.LOOSE)
         if len(cells) != len(heading) and sign != "  " and not _RULE.fullmatch(line[cells[0][0] :]):
             return
+
+
+def _read_row(match: Match) -> Iterator[Hit]:
+    """A row that starts with a secret's name, and has its value some cells further on."""
+    if name := classify(match["name"]):
+        for cell in re.finditer(r"[^\s|│┃]{20,}", match["rest"]):
+            span = match.start("rest") + cell.start(), match.start("rest") + cell.end()
+            if not re.match(r"\d{4}-\d\d|[a-z]{2,8}[_-]\w{10,28}$", cell[0]):
+                yield judged(match.string, span, name, Place.LOOSE, Strength.WEAK)
 
 
 def _read_sql(match: Match) -> Iterator[Hit]:
@@ -89,6 +100,7 @@ def _read_sql(match: Match) -> Iterator[Hit]:
         index, opening = (index + 1, value) if value[2] == "," else (0, _NEXT_ROW.match(text, value.end()))
 
 
+_UPPER_WORD = r"(?:_KEY|TOKEN|SECRET|PASSWORD)"
 _HEAD = r"[\w ()-]{0,24}"
 _BESIDE = (
     rf"(?:(?:[|?\t] *|\w\"?[,;]\"?|\w  +)(?:\w{_HEAD})?{STRONG_WORD}"
@@ -101,6 +113,14 @@ DETECTORS = (
         rf"{_BESIDE}[\w \t.#()/|?,;\"-]*\r?$",
         rf"^(?=[^\n]{{0,400}}$)(?=[^\n]*?{_BESIDE.replace('|?', '|?│┃')}[\w \t.#()/|│┃?,;\"-]*\r?$)[^\n]+",
         _read_table,
+    ),
+    Detector(
+        "table-row",
+        "A long random cell in the row of a secret's name",
+        rf"{_UPPER_WORD}[A-Z0-9_]*(?:  | ?[|?\t])",
+        rf"(?<![\w.-])(?P<name>[A-Z0-9_]{{0,60}}{_UPPER_WORD}[A-Z0-9_]{{0,40}})"
+        r"(?P<rest>(?:  | ?[|│┃\t])[^\n=(]{20,600}=*)",
+        _read_row,
     ),
     detector(
         "sql-column",

@@ -6,17 +6,22 @@ from collections.abc import Iterator
 
 from detect_secrets.plugins.jwt import JwtTokenDetector
 
-from ..detector import Detector, Hit, Match
+from ..detector import Detector, Hit, Match, detector
 from ..encodings import from_base64
 from ..names import is_cursor, says_harmless
-from ..randomness import UUID, has_random_run, is_hex, is_opaque
+from ..randomness import UUID, is_opaque
 from ..standins import is_example, is_stand_in
-from ..values import is_distinctive
 
 _NAME_BEFORE = re.compile(r"([\w-]{1,40})[\\\"' ]{0,4}[:=][\\\"' ]{0,4}\Z")
+_PREFIX = re.compile(r"(?:(?:[a-z]{1,12}\d{0,3}[a-z]?|[A-Z]{1,12}\d{0,3}[A-Z]?|[A-Z][a-z]{2,11})[_-]){1,4}")
 _NOT_SECRET = re.compile(
-    r"(?:^|[_-])(?:pk|pub|public|publishable|cs|cache|page|next|idempotency|id|req|client|cursor|cur|nonce|sha\d+|toolu|call|msg|resp|chatcmpl|file|evt|pi|seti|phc)[_-]"
+    r"(?i)(?:^|[_-])(?:pk|\w*pub\w*|cs|cache|page|next|idempotency|id|req|client|cursor|cur|nonce|sha\d+|\w*toolu|call"
+    r"|msg|resp|chatcmpl|file|evt|pi|seti|phc|run|trace|tx|txn|sig|hash)[_-]"
 )
+_AWS_SECRET = re.compile(r"(?<=[\s,:;|=\"'(>])[A-Za-z0-9+/]{40}(?=[\s,:;|@\"')<]|\Z)")
+_HASH = re.compile(rf"[0-9a-f]{{32}}|[0-9A-F]{{32}}|{UUID.pattern.removeprefix('(?i)')}")
+_SAYS_KEY = r"(?:sk|pat|api|key|token|tok|secret|live|prod|production|rw|SECK?|KEY|PAT|TOKEN|API|SK)[_-]"
+_ONLY_KEYS = re.compile(r"(?:^|[_-])(?:sk|pat|secret|live|\w*apikey|signkey|access[_-]production)[_-]|SEC|KEY|TOKEN")
 
 
 def under_cursor(text: str, start: int) -> bool:
@@ -46,24 +51,33 @@ def _read_jwt(match: Match) -> Iterator[Hit]:
 
 
 def _read_prefixed(match: Match) -> Iterator[Hit]:
-    prefix, body = match["prefix"], match["body"]
-    if _NOT_SECRET.search(prefix) or is_example(body) or not has_random_run(body, 20) or not is_distinctive(body):
-        return
-    # Names of builds and caches end in a hash too.
-    is_hash = is_hex(body.replace("-", "")) or UUID.search(body) or body.islower()
-    if not is_hash or re.search(r"(?:^|[_-])(?:sk|pat|secret|live)[_-]", prefix):
-        yield Hit(*match.span(), "api-key")
-
-
-def _read_opaque(match: Match) -> Iterator[Hit]:
+    token = match[0]
+    prefix = _PREFIX.match(token)
     name = _NAME_BEFORE.search(match.string, max(0, match.start() - 50), match.start())
-    is_harmless = _NOT_SECRET.search(match["prefix"]) or (name and says_harmless(name[1])) or is_stand_in(match[0])
-    if not is_harmless and is_opaque(match["body"]) and not from_base64(match["body"]):
-        yield Hit(*match.span(), "token")
+    if not prefix or _NOT_SECRET.search(prefix[0]) or (name and says_harmless(name[1])) or is_stand_in(token):
+        return
+    body = token[prefix.end() :]
+    # Names of builds and caches end in a hash too, so before one the prefix must leave no doubt.
+    if _HASH.search(body):
+        is_key = bool(_ONLY_KEYS.search(prefix[0])) and not is_example(body)
+    else:
+        says_key = re.search(f"_{_SAYS_KEY}|key[_-]", f"_{prefix[0]}".replace("-", "_"))
+        is_key = len(token) >= 28 and len(body) >= (20 if says_key else 30) and is_opaque(body)
+    if is_key and not from_base64(body):
+        yield Hit(match.start(), match.start() + len(token), "token")
 
 
-_MIXED = r"[a-z][a-z0-9]{1,9}[_-][\w-]*(?:[A-Z][a-z]?[0-9]|[0-9][a-z]?[A-Z]|[a-z][A-Z]{2}[a-z]|[g-z][0-9][a-z0-9]{12})"
-_SAYS_KEY = r"(?:sk|pat|api|apikey|key|token|tok|secret|live|prod)[_-]"
+def _read_aws_pair(match: Match) -> Iterator[Hit]:
+    for found in _AWS_SECRET.finditer(match.string, max(0, match.start() - 200), match.end() + 200):
+        if is_opaque(found[0]) and not is_example(found[0]):
+            yield Hit(*found.span(), "aws-secret-key")
+
+
+def _prefixed(id: str, description: str, cue: str) -> Detector:
+    start = r"(?<![\w/.+])(?<!\w-)(?=[A-Za-z][A-Za-z0-9]{1,11}[_-])(?=[\w-]{26,250}+(?![\w(/+=-]|\.\w))"
+    return Detector(id, description, cue, rf"{start}(?=[\w-]*?{cue})[\w-]+", _read_prefixed)
+
+
 DETECTORS = (
     Detector(
         "jwt",
@@ -73,20 +87,15 @@ DETECTORS = (
         _read_jwt,
         prefixes=("eyJ",),
     ),
-    Detector(
+    detector("aws-secret-key", "The secret key near an AWS access key id", r"\bA[KS]IA[A-Z0-9]{16}\b", _read_aws_pair),
+    _prefixed(
         "prefixed-key",
         "A long random token whose prefix says that it is a key, such as `acme_sk_…`",
-        rf"(?:\b|_){_SAYS_KEY}(?:[a-z0-9]{{2,8}}[_-])?[A-Za-z0-9]{{16}}",
-        rf"(?<![\w/.-])(?P<prefix>(?:[a-z][a-z0-9]{{0,11}}[_-]){{0,2}}{_SAYS_KEY}(?:[a-z0-9]{{2,8}}[_-])?)"
-        r"(?P<body>[A-Za-z0-9]{16}[\w-]{8,}+)(?!\.[a-z]|[(/])",
-        _read_prefixed,
+        rf"{_SAYS_KEY}(?:[a-z0-9]{{2,10}}[_-])?(?:[A-Za-z0-9]{{16}}|[0-9a-f]{{8}}-)",
     ),
-    Detector(
-        "opaque-token",
-        "A short prefix and 32 or more random characters of both cases: longer than ids are",
-        rf"[^\w/.+-]{_MIXED}",
-        rf"(?<![\w/.+-])(?={_MIXED})(?P<prefix>[a-z][a-z0-9]{{1,9}}[_-](?:[a-z0-9]{{1,8}}[_-]){{0,2}})"
-        r"(?P<body>[\w-]{32,400}+)(?![\w(/+=-]|\.\w)",
-        _read_opaque,
+    _prefixed(
+        "prefixed-token",
+        "A short prefix and 30 or more random characters: longer than ids are",
+        r"[A-Za-z0-9][_-][\w-]*(?:[A-Z][a-z][0-9]|[0-9][a-z][A-Z]|[a-z][A-Z]{2}[a-z]|[a-z][0-9][A-Z]|[g-z][0-9][a-z0-9]{12})",
     ),
 )

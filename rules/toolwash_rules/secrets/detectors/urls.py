@@ -67,7 +67,7 @@ DETECTORS = (
         "dsn-password",
         "A password in a DSN with no scheme: `user:password@host:port`",
         r":[^\s\"'`:]+@(?:(?:tcp|unix)?\(|[\w.-]+(?::\d\d|\.[a-z]+/))",
-        r"(?<![\w./@%+:-])(?P<user>[\w.-]{1,64}):(?!//)(?P<value>[^\s\"'`:]{5,128})"
+        r"(?<![\w./@%-])(?P<user>[\w.-]{1,64}):(?!//)(?P<value>[^\s\"'`:]{5,128})"
         r"@(?:(?:tcp|unix)?\(|(?!sha\d)[\w.-]{1,100}(?::\d\d|\.[a-z]{2,12}/))",
         _read_dsn,
     ),
@@ -75,7 +75,14 @@ DETECTORS = (
         "oracle-password",
         "A password in an Oracle login: `user/password@service`",
         r"(?:oracle:\w+:|(?:sqlplus|expdp|impdp|sqlldr|(?i:connect)) +(?:-\w+ +)*|(?i:userid)=)[\"']?"
-        r"(?P<user>\w{1,30})/\"?(?P<value>[^\s\"]{5,64}?)\"?@",
+        r"(?P<user>[\w.$#-]{1,30})/\"?(?P<value>[^\s\"]{5,64}?)\"?@",
+        _read_dsn,
+    ),
+    Detector(
+        "short-login",
+        "The `p` that follows `u` in a query",
+        r"[?&]u=[^\s&]+&p=",
+        r"[?&]u=(?P<user>[^\s&]{1,100})&p=(?P<value>[^\s&\"']{5,200})",
         _read_dsn,
     ),
     Detector(
