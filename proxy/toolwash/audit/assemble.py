@@ -95,13 +95,14 @@ def _secret(number: int, group: list[Finding], pages: dict[str, str]) -> Secret:
     for finding in group:
         finding.secret, finding.kind, finding.rotate = number, kind, pages.get(kind, "")
     dates = sorted(date for finding in group for date in (finding.first_seen, finding.last_seen) if date) or [""]
+    exposure = min((finding.exposure for finding in group), key=EXPOSURES.index)
     return Secret(
         number,
         kind,
         sorted({finding.name for finding in group} - {""}),
         sorted({finding.source for finding in group} - {""}),
-        min((finding.exposure for finding in group), key=EXPOSURES.index),
-        sum(finding.times_sent for finding in group),
+        exposure,
+        sum(finding.times_sent for finding in group if finding.exposure == exposure),
         dates[0],
         dates[-1],
         pages.get(kind, ""),

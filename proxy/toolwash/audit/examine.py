@@ -68,7 +68,7 @@ class Examiner:
         for item in self._readers.finish():
             self._guarded(lambda: self._item(item, Record(self._line)))  # noqa: B023
         for _, thread in self._transcripts.values():
-            self._tally.close(thread, "in-context")
+            self._tally.close(thread)
         self._loose.finish()
         self.found.learn(self._loose.cleaned)
         examined.format = self._readers.format
@@ -143,7 +143,7 @@ class Examiner:
             place = Place(record.line, item.time)
             self._tally.examined.requests += 1
             for moments in item.conversations:
-                self._tally.close(self._tally.request(moments, place), "sent")
+                self._tally.close(self._tally.request(moments, place))
             self._loose.note(item.others, Origin(place, "request body", "sent", request=self._exchanges))
         elif isinstance(item, Exchange):
             self._exchange(item, Place(item.line or record.line, item.time, record.text))
@@ -152,9 +152,10 @@ class Examiner:
         state = self._transcripts.pop(message.conversation, None) or (self._cleaner.history(), Thread())
         self._transcripts[message.conversation] = history, thread = state
         if len(self._transcripts) > _MOST_OPEN:
-            self._tally.close(self._transcripts.pop(next(iter(self._transcripts)))[1], "in-context")
+            self._tally.close(self._transcripts.pop(next(iter(self._transcripts)))[1])
         for step in read_message(self._cleaner, history, message):
-            self._tally.step(thread, self._moment(step, message.api, message.exit_status), place)
+            count = self._tally.listed if message.is_listed else self._tally.step
+            count(thread, self._moment(step, message.api, message.exit_status), place)
 
     def _moment(self, step: Step, api: Api, exit_status: int | None = None) -> Moment:
         if isinstance(step, Answered):
@@ -193,7 +194,7 @@ class Examiner:
                 for history in cleaned.histories:
                     moments = [moment for entry in history.entries for moment in self._moments_of(entry, api)]
                     self._asked = api, self._tally.request(moments, place)
-                    self._tally.close(self._asked[1], "sent")
+                    self._tally.close(self._asked[1])
         finally:
             if not api:
                 self._other(data, origin)
@@ -243,4 +244,4 @@ class Examiner:
                 "model", reply.text, pipeline.clean_prose(Result((reply.text,)), self._cleaner.rulebook.context())
             )
             self._tally.replied(thread, moment_of(said, api, self._with_text), place)
-            self._tally.close(thread, "sent")
+            self._tally.close(thread)

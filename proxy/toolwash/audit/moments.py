@@ -19,7 +19,7 @@ from .errors import badly_reported
 _HAS_ERROR_FLAG = ("anthropic", "anthropic-sessions", "converse", "gemini", "interactions", "invoke")
 _KEYED = re.compile(r"(?<=\[REDACTED:)([a-z0-9-]{1,40}):[0-9a-f]{10}(?=\])|(?<=toolwash show )[0-9a-f]{12}")
 _EXCEPTION = re.compile(r"(?:\b|(?<=\\n))[A-Z]\w{0,60}(?:Error|Exception)\b")
-_SHOWN, _SHOWN_OF_CALL = 1500, 200
+_SHOWN, _SHOWN_OF_CALL, _LINES = 1500, 200, 6
 _MESSAGES = {
     "empty": "the result says nothing, and gives no exit status",
     "unflagged-error": "the tool crashed, and the result is not marked as an error",
@@ -121,6 +121,7 @@ def excerpt(text: str, most: int) -> str:
         head, tail = text[: most // 2], text[-most // 2 :]
         head = head[: max(head.rfind(" "), head.rfind("\n"), 0)]
         tail = "".join(re.split(r"\s", tail, maxsplit=1)[1:])
+        head, tail = "\n".join(head.split("\n")[:_LINES]), "\n".join(tail.split("\n")[-_LINES:])
         middle = text[len(head) : len(text) - len(tail)] if most == _SHOWN else ""
         marks = [*PLACEHOLDER.findall(middle)[:5], *NOTICE.findall(middle)[:2]] if "[" in middle else []
         text = ("\n…\n" if middle else " … ").join([head, *marks, tail])

@@ -59,10 +59,10 @@ class Redactor:
         return is_changed
 
     def _string(self, text: str, label: str) -> str:
-        text = self.text(text)
-        if label:
+        if label and not text.startswith(("{", "[")):
             labelled = self._plain(label + text)
             text = labelled[len(label) :] if labelled.startswith(label) else text
+        text = self.text(text)
         # URL parsers take a bracket before the host for an IPv6 address.
         return _IN_LOGIN.sub(r"\1REDACTED", text)
 

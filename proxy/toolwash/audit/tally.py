@@ -36,6 +36,12 @@ class Thread:
     """A transcript's steps whose resends are still to be counted, each with the number of replies before it."""
     is_working: bool = False
     """The model has called a tool, and has not spoken since."""
+    counts: Counter[str] = field(default_factory=Counter)
+
+    def key(self, moment: Moment) -> int:
+        """The same in every request that replays this step, and another for a later step that reads the same."""
+        self.counts[moment.digest] += 1
+        return hash((moment.digest, self.counts[moment.digest]))
 
 
 class Tally:
@@ -44,7 +50,7 @@ class Tally:
         self._room = _MOST_TURNS if with_timelines else 0
         self._with_timelines = with_timelines
         self._seen: dict[int, Sequence[Finding]] = {}
-        self._ends: dict[int, Thread] = {}
+        self._ends: dict[int, Timeline | None] = {}
         self._claims: dict[tuple[str, str, str], Finding] = {}
 
     def problem(self, line: int, message: str) -> None:
@@ -71,25 +77,20 @@ class Tally:
 
     def request(self, moments: Sequence[Moment], place: Place) -> Thread:
         """A conversation as one request holds it. Give the thread to `replied` or `close`."""
-        counts: Counter[str] = Counter()
-        keys = []
-        for moment in moments:
-            counts[moment.digest] += 1
-            keys.append(hash((moment.digest, counts[moment.digest])))
+        thread = Thread()
+        keys = list(map(thread.key, moments))
         # A request that holds the last step of an earlier one goes on from there.
         start = next((index + 1 for index in reversed(range(len(keys))) if keys[index] in self._ends), 0)
-        earlier = self._ends.pop(keys[start - 1]) if start else None
-        thread = Thread(earlier.timeline if earlier else None)
+        thread.timeline = self._ends.pop(keys[start - 1]) if start else None
         for index, (key, moment) in enumerate(zip(keys, moments, strict=True)):
-            if (findings := self._seen.get(key)) is None:
-                findings = self._seen[key] = self._first(moment, place, "sent") or ()
-            self._count(moment, findings, 1)
-            for finding in findings:
-                finding.last_seen = max(finding.last_seen, place.time)
-            self._follow(thread, moment, place, findings, is_shown=index >= start)
+            self._follow(thread, moment, place, self._once(key, moment, place, "sent"), is_shown=index >= start)
         if keys and self._with_timelines:
-            self._ends[keys[-1]] = thread
+            self._ends[keys[-1]] = thread.timeline
         return thread
+
+    def listed(self, thread: Thread, moment: Moment, place: Place) -> None:
+        """The next step in a list of messages. Each list stands for one request."""
+        self._follow(thread, moment, place, self._once(thread.key(moment), moment, place, "in-context"), is_shown=True)
 
     def replied(self, thread: Thread, moment: Moment, place: Place) -> None:
         """The reply that ends a turn."""
@@ -105,11 +106,19 @@ class Tally:
             thread.unsent.append((thread.replies, moment, findings))
         self._follow(thread, moment, place, findings, is_shown=True)
 
-    def close(self, thread: Thread, exposure: Exposure) -> None:
-        self._settle(thread, exposure)
+    def close(self, thread: Thread) -> None:
+        self._settle(thread)
         for before, moment, findings in thread.unsent:
             self._count(moment, findings, max(1, thread.replies - before))
         thread.unsent = []
+
+    def _once(self, key: int, moment: Moment, place: Place, exposure: Exposure) -> Sequence[Finding]:
+        if (findings := self._seen.get(key)) is None:
+            findings = self._seen[key] = self._first(moment, place, exposure) or ()
+        self._count(moment, findings, 1)
+        for finding in findings:
+            finding.last_seen = max(finding.last_seen, place.time)
+        return findings
 
     def _first(self, moment: Moment, place: Place, exposure: Exposure) -> list[Finding]:
         if moment.who == "result":
@@ -131,7 +140,7 @@ class Tally:
     ) -> None:
         turn = self._turn(thread, moment, place, findings) if is_shown and self._with_timelines else None
         if moment.who == "user":
-            self._settle(thread, "in-context" if thread.replies else "sent")
+            self._settle(thread)
             # Agents put their reminders beside results, as the user's words.
             if not thread.is_working:
                 thread.evidence.user_spoke()
@@ -146,13 +155,13 @@ class Tally:
             if moment.fact != "ran" and (moment.fact == "tests-failed" or not thread.evidence.tests_failed):
                 thread.basis = moment
 
-    def _settle(self, thread: Thread, exposure: Exposure) -> None:
+    def _settle(self, thread: Thread) -> None:
         if thread.claim and thread.basis:
             moment, place, doubt, turn = thread.claim
             key = moment.digest, thread.basis.digest, doubt
             if key not in self._claims:
                 note = Note("unverified-claim", doubt, moment.fact.removeprefix("claims-"))
-                self._claims[key] = self.finding(note, place, "model text", exposure, thread.basis)
+                self._claims[key] = self.finding(note, place, "model text", "in-context", thread.basis)
                 self._claims[key].times_sent = 1
                 if turn:
                     turn.findings.append(self._claims[key])

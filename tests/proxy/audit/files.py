@@ -209,6 +209,7 @@ FORMATS = {
         {"method": "POST", "path": "/v1/messages", "body": b} for b in requests(uses)
     ),
     "messages": lambda uses: json.dumps(Anthropic().request(uses)["messages"], indent=1).encode(),
+    "message_lists": lambda uses: lines(body["messages"] for body in requests(uses)),
     "message_lines": lambda uses: lines(Anthropic().request(uses)["messages"]),
 }
 BINARY = ("flows", "opencode")

@@ -91,7 +91,9 @@ class _Splitter:
                 value, end = _DECODER.raw_decode(self._text, self._at)
             except json.JSONDecodeError as error:
                 is_cut = error.msg.startswith("Unterminated") or len(self._text) - error.pos < 12
+                rest = self._text[error.pos : error.pos + 12]
                 if not is_cut or not self._more():
+                    is_cut = is_cut and (error.msg.startswith("Unterminated") or not re.search(r"[\]}]", rest))
                     return self._damaged("it is cut short" if is_cut else "it is not valid JSON", next_record)
             except (RecursionError, ValueError) as error:
                 return self._damaged(

@@ -25,6 +25,8 @@ class Message:
     """What the agent noted, and did not tell the model."""
     keep: Callable[[], None] | None = None
     """Writes `value` back, if it is not itself a part of the record."""
+    is_listed: bool = False
+    """It is in a list of messages, which the file's next list may replay."""
 
 
 @dataclass(slots=True, repr=False)

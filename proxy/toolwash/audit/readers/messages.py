@@ -23,4 +23,4 @@ class Messages(Reader):
             api = anthropic.API
         else:
             api = chat.API
-        return [Message(api, value, str(record.group))]
+        return [Message(api, value, str(record.group), is_listed=bool(record.group))]
