@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from . import setups
+from . import replies, setups
 from .moves import Call, Say, Shell
 from .runner import MODEL_URL, needs_agents
 from .test_work import without_cache_markers
@@ -25,9 +25,10 @@ def runs(desk):
 
 
 def wording(value):
-    """Codex drops the fields of a reply's item that only the API reads."""
+    """Codex drops and adds fields of a reply's item that only the API reads."""
+    unread = ("id", "status", "annotations", "internal_chat_message_metadata_passthrough")
     if isinstance(value, dict):
-        return {key: wording(inner) for key, inner in value.items() if key not in ("id", "status", "annotations")}
+        return {key: wording(inner) for key, inner in value.items() if key not in unread}
     return [*map(wording, value)] if isinstance(value, list) else value
 
 
@@ -123,16 +124,18 @@ def test_gemini_clis_compaction_is_not_gated(desk):
     assert runs(desk) == 1
 
 
-def test_opencodes_compaction_is_not_gated(desk):
-    [(file, text)] = setups.OPENCODE.files.items()
-    settings = json.loads(text)
-    settings["provider"]["anthropic"]["models"] = {"claude-sonnet-4-5": {"limit": {"context": 150, "output": 50}}}
+def test_opencodes_compaction_is_not_gated_and_the_stop_after_it_is(desk, monkeypatch):
+    def full_after_a_call(body, number, move):
+        whole, stream = replies.anthropic(body, number, move)
+        whole["usage"]["input_tokens"] += 2_000_000 * isinstance(move, Call)
+        return whole, stream
 
-    run = desk.run(replace(setups.OPENCODE, files={file: json.dumps(settings)}), [Shell("ls")], *COUNTING)
+    monkeypatch.setitem(replies.BY_PATH_END, "/messages", full_after_a_call)
 
-    compactions = [request for request in run.model.requests if "<conversation>" in json.dumps(request.history)]
-    assert compactions and not any(request.tools for request in compactions)
-    assert runs(desk) == len(run.model.turns) - 1
+    run = desk.run(setups.OPENCODE, [Shell("ls")], *COUNTING)
+
+    assert any("<conversation>" in json.dumps(request.history) for request in run.model.requests)
+    assert runs(desk) == 1
 
 
 PLANNING = {

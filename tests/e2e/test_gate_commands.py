@@ -9,7 +9,8 @@ from tests.support.wires import CHAT
 AGENT = """
 import json, os, urllib.request
 body, headers = json.dumps({}).encode(), {{"content-type": "application/json"}}
-urllib.request.urlopen(urllib.request.Request(os.environ["OPENAI_BASE_URL"] + "/chat/completions", body, headers)).read()
+url = os.environ["OPENAI_BASE_URL"] + "/chat/completions"
+urllib.request.urlopen(urllib.request.Request(url, body, headers)).read()
 """
 
 

@@ -5,6 +5,7 @@ import pytest
 from tests.proxy.gate.scripts import TOOLS, WORK, answer, commands, texts
 from tests.support.upstream import Reply
 from tests.support.wires import ANTHROPIC, CHAT, GEMINI, RESPONSES, events, sse
+from toolwash.server import relay
 
 pytestmark = [
     pytest.mark.parametrize("is_streamed", [False, True], ids=["whole", "streamed"]),
@@ -13,9 +14,10 @@ pytestmark = [
 
 
 @pytest.fixture
-def urls(proxies):
+def urls(proxies, monkeypatch):
     """The second proxy has only the key in common with the first, as after a restart without checks."""
-    return proxies.start(gate=commands("echo é; false")).url, proxies.start().url
+    monkeypatch.setattr(relay, "SECONDS_BETWEEN_KEEP_ALIVES", 0.02)  # the SDKs must take these too
+    return proxies.start(gate=commands("echo é; sleep 0.1; false")).url, proxies.start().url
 
 
 def assert_same_history(upstream, wire, text, uses):
@@ -95,7 +97,7 @@ def test_responses(urls, upstream, is_streamed, uses):
     if is_streamed:
         upstream.replies[1].chunks = [chunk.replace(b'_1"', b'_2"') for chunk in upstream.replies[1].chunks]
         with first.responses.stream(**request) as stream:
-            seen = list(stream)
+            seen = [event for event in stream if event.type != "keepalive"]
         assert [event.sequence_number for event in seen] == list(range(len(seen)))
         assert [event.type for event in seen].count("response.created") == 1
         reply, items = stream.get_final_response(), [one.item for one in seen if one.type.endswith("output_item.done")]

@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass, field
 
+import regex
+
+from toolwash_rules import agents
 from toolwash_rules.roles import Roles
 
 from ..conversation.history import Answered, Called, History, Said
@@ -35,5 +38,7 @@ def current(history: History, roles: Roles) -> Task:
                 task.rounds.append(words.descriptions(step.cleaned.text))
                 has_stopped = False
             elif step.speaker == "user" and has_stopped:
-                task, has_stopped = Task(is_first=False), False
+                # The task's calls may have gone into a summary.
+                resumes = bool(regex.match(agents.patterns("resumptions"), step.raw))
+                task, has_stopped = Task(is_first=False, has_acted=resumes), False
     return task

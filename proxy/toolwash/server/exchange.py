@@ -68,6 +68,8 @@ async def _ask_again(proxy: Proxy, link: Link, body: bytes) -> tuple[Reply, Turn
     prepared = await proxy.prepare(link, partial(_clean, proxy, link, body, ""))
     if prepared is None:
         raise RequestError("The request is of no known model API.")
+    # Under the same key, a gateway would give the first answer again.
+    link.request.headers.pop("idempotency-key", None)
     return await ask_model(proxy, link, prepared), proxy.turn(prepared)
 
 

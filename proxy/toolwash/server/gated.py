@@ -150,13 +150,14 @@ async def _waiting(carrier: _Carrier, work: Awaitable[T]) -> T:
 class _Stream:
     def __init__(self, link: Link, shape: Shape, out: Outlet) -> None:
         self._link, self._out, self.splice = link, out, shape.splice()
+        self._has_gone_on = False
 
     async def carry(self, reply: Reply, framing: Framing, turn: Turn) -> None:
         async for events in reply.events(framing):
             for event in events:
                 for passed in turn.event(event):
                     self._out.add(self.splice.feed(passed))
-            await self._out.flush(is_holding=True)
+            await self._out.flush(is_holding=turn.is_holding or self._has_gone_on)
         for passed in turn.close():
             self._out.add(self.splice.feed(passed))
         await self._out.flush()
@@ -176,6 +177,7 @@ class _Stream:
             raise _CannotGoOn("the upstream did not stream its answer")
         self.say(mark)
         self.splice.go_on()
+        self._has_gone_on = True
         await self._out.flush()
         await self.carry(reply, framing, turn)
 

@@ -71,6 +71,8 @@ class Profile(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """Patterns for its notes that a file is shown in part."""
     folders: tuple[str, ...] = ()
     """Patterns whose first group takes the working folder from the agent's opening text."""
+    resumptions: tuple[str, ...] = ()
+    """Patterns for the start of user text with which the agent takes a task up again after compacting it."""
     flattened: tuple[Flattened, ...] = ()
     asides: tuple[Aside, ...] = ()
     tools: dict[str, ToolProfile] = {}
