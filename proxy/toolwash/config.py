@@ -33,6 +33,7 @@ class Limits(Struct, frozen=True, forbid_unknown_fields=True):
     nesting: Annotated[int, Meta(ge=8, le=400)] = 256
     seconds: Annotated[float, Meta(gt=0)] = 60
     upstream_seconds: Annotated[float, Meta(gt=0)] = 3600
+    drain_seconds: Annotated[float, Meta(ge=0)] = 600
     cache_bytes: Annotated[int, Meta(ge=0)] = 128 * 2**20
 
 
@@ -103,8 +104,12 @@ def load_settings(path: str | os.PathLike[str] | None = None) -> Settings:
     return msgspec.structs.replace(settings, secrets=msgspec.structs.replace(settings.secrets, **files))
 
 
-def with_options(settings: Settings, upstream: str = "", commands: Sequence[str] = ()) -> Settings:
-    """The settings with a command's `--upstream` and `--check` options."""
+def with_options(
+    settings: Settings, upstream: str = "", commands: Sequence[str] = (), report_only: bool = False
+) -> Settings:
+    """The settings with a command's `--upstream`, `--check` and `--report-only` options."""
+    if report_only:
+        settings = msgspec.structs.replace(settings, report_only=True)
     if upstream:
         check_url(upstream)
         settings = msgspec.structs.replace(settings, upstream=upstream, upstreams={})

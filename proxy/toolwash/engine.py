@@ -27,6 +27,7 @@ def load_rules(settings: Settings, key: Key) -> Rulebook:
         always=always_hidden(secrets),
         result_limit=settings.limits.result,
         read_limit=settings.limits.read,
+        hides_homes=settings.paths,
     )
     return Rulebook(key, choices, cache_folder())
 

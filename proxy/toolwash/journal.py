@@ -1,4 +1,4 @@
-"""The full texts behind the references in notices, with their secrets hidden. A fault here never fails a request."""
+"""The texts behind the references in notices, and the counts behind `stats`. A fault here never fails a request."""
 
 import contextlib
 import logging
@@ -23,8 +23,17 @@ CREATE TABLE IF NOT EXISTS texts (
     ref TEXT PRIMARY KEY, kept_at REAL NOT NULL, size INTEGER NOT NULL, text BLOB NOT NULL
 );
 CREATE INDEX IF NOT EXISTS texts_by_age ON texts (kept_at, size);
+CREATE TABLE IF NOT EXISTS changes (
+    id TEXT PRIMARY KEY, at REAL NOT NULL, agent TEXT, tool TEXT, rules TEXT, saved INTEGER, excerpt TEXT, refs TEXT
+);
+CREATE INDEX IF NOT EXISTS changes_by_age ON changes (at);
+CREATE TABLE IF NOT EXISTS counts (
+    hour INTEGER, agent TEXT, tool TEXT, name TEXT, detail TEXT, value INTEGER NOT NULL,
+    PRIMARY KEY (hour, agent, tool, name, detail)
+) WITHOUT ROWID;
 PRAGMA user_version = {_VERSION};
 """
+_MOST_CHANGES, _MOST_EXCERPTS, _DAYS_OF_COUNTS = 50_000, 500, 400
 _SECONDS_BETWEEN_TRIES = 5
 _SECONDS_BETWEEN_SWEEPS = 600
 
@@ -34,7 +43,7 @@ class Journal:
         self.path, self._limits = (folder or home()) / "journal.sqlite", limits
         self._lock = threading.Lock()
         self._connection: sqlite3.Connection | None = None
-        self._failed_at = self._swept_at = float("-inf")
+        self._failed_at = self._warned_at = self._swept_at = float("-inf")
         self._unswept = 0
 
     def keep(self, texts: Iterable[Kept]) -> None:
@@ -42,18 +51,16 @@ class Journal:
         rows = [(kept.ref, now, len(data := kept.text.encode("utf-8", "replace")), data) for kept in texts]
         if not rows:
             return
-        with self._writing() as database:
+        with self.writing() as database:
             if database:
                 database.executemany(
                     "INSERT INTO texts VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET kept_at = excluded.kept_at",
                     [row for row in rows if row[2] <= self._limits.max_bytes],
                 )
                 self._unswept += sum(row[2] for row in rows)
-                if now - self._swept_at > _SECONDS_BETWEEN_SWEEPS or self._unswept > self._limits.max_bytes // 20:
-                    self._sweep(database, now)
 
     def read(self, ref: str) -> str | None:
-        rows = self._query("SELECT text FROM texts WHERE ref = ? AND kept_at > ?", ref, self._oldest(time.time()))
+        rows = self.query("SELECT text FROM texts WHERE ref = ? AND kept_at > ?", ref, self._oldest(time.time()))
         return bytes(rows[0][0]).decode() if rows else None
 
     def close(self) -> None:
@@ -70,9 +77,19 @@ class Journal:
             " sum(size) OVER (ORDER BY kept_at DESC, rowid DESC) AS total FROM texts) WHERE total > ?)",
             [self._limits.max_bytes],
         )
+        database.execute(
+            "DELETE FROM changes WHERE at <= ? OR rowid <= (SELECT max(rowid) FROM changes) - ?",
+            [self._oldest(now), _MOST_CHANGES],
+        )
+        database.execute(
+            "UPDATE changes SET excerpt = NULL"
+            " WHERE excerpt NOT NULL AND rowid <= (SELECT max(rowid) FROM changes) - ?",
+            [_MOST_EXCERPTS],
+        )
+        database.execute("DELETE FROM counts WHERE hour < ?", [now // 3600 - _DAYS_OF_COUNTS * 24])
         self._swept_at, self._unswept = now, 0
 
-    def _query(self, statement: str, *values: object) -> list[sqlite3.Row]:
+    def query(self, statement: str, *values: object) -> list[sqlite3.Row]:
         if not self.path.exists():
             return []
         try:
@@ -82,7 +99,7 @@ class Journal:
             raise SetupError(f"Cannot read the journal {self.path} ({error}); if it is damaged, delete it.") from None
 
     @contextlib.contextmanager
-    def _writing(self) -> Iterator[sqlite3.Connection | None]:
+    def writing(self) -> Iterator[sqlite3.Connection | None]:
         """One transaction, or None while the journal is out of order. A fault inside is logged, not raised."""
         with self._lock:
             database = None
@@ -94,6 +111,9 @@ class Journal:
             try:
                 with database or contextlib.nullcontext():
                     yield database
+                    is_due = time.time() - self._swept_at > _SECONDS_BETWEEN_SWEEPS
+                    if database and (is_due or self._unswept > self._limits.max_bytes // 20):
+                        self._sweep(database, time.time())
             except sqlite3.Error as error:
                 self._fail(error)
 
@@ -108,7 +128,8 @@ class Journal:
         return database
 
     def _fail(self, error: Exception) -> None:
-        if self._failed_at < time.monotonic() - 300:
+        if self._warned_at < time.monotonic() - 300:
+            self._warned_at = time.monotonic()
             log.warning("Cannot write to the journal %s (%s). Results are still cleaned.", self.path, error)
         self._failed_at = time.monotonic()
         self._disconnect()

@@ -12,7 +12,7 @@ from toolwash.server import signing
 from toolwash_rules.notices import PLACEHOLDER
 
 from ..support import aws, sdks
-from ..support.more_wires import CONVERSE, INTERACTIONS, stream_type
+from ..support.more_wires import CONVERSATIONS, CONVERSE, INTERACTIONS, stream_type
 from ..support.samples import ENV, TOKEN
 from ..support.turns import READ, UNKNOWN
 from ..support.upstream import Reply
@@ -143,6 +143,32 @@ def test_an_interaction_that_the_server_holds_is_remembered(proxy, upstream, str
     upstream.answer = lambda request: reply_of(INTERACTIONS, [write(mark_in(request))], streams)
     request = {"model": "m", "previous_interaction_id": "v1_a", "input": [result]}
     assert sdks.ask_interactions(client, request, streams) == [write(TOKEN)]
+
+
+@both_ways
+@pytest.mark.parametrize(
+    ("wire", "opening", "path", "following"),
+    [
+        (
+            ANTHROPIC,
+            {"thread": {"type": "create"}},
+            ANTHROPIC.path,
+            {
+                "thread": {"type": "continue", "previous_message_id": "msg_1"},
+                "messages": [
+                    {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "toolu_r0", "content": ENV}]}
+                ],
+            },
+        ),
+        (CONVERSATIONS, {}, "/v1/conversations/conv_1", {"inputs": [{"tool_call_id": "r0", "result": ENV}]}),
+    ],
+    ids=["thread", "conversation"],
+)
+def test_a_thread_that_the_server_holds_is_remembered(proxy, upstream, streams, wire, opening, path, following):
+    upstream.replies.append(reply_of(wire, READ, streams))
+    proxy.send(wire.path, wire.request([]) | opening)
+    upstream.answer = lambda request: Reply(wire.reply([write(mark_in(request))]))
+    assert wire.calls(proxy.send(path, following).json) == [write(TOKEN)]
 
 
 def write(text):

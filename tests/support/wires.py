@@ -75,7 +75,11 @@ class Anthropic:
             for n, use in enumerate(uses)
         ]
         return {
-            **{"id": "msg_1", "type": "message", "role": "assistant", "model": "m", "stop_sequence": None},
+            "id": "msg_1",
+            "type": "message",
+            "role": "assistant",
+            "model": "m",
+            "stop_sequence": None,
             "content": [{"type": "text", "text": text}, *calls],
             "stop_reason": "tool_use" if uses else "end_turn",
             "usage": {"input_tokens": 10, "output_tokens": 5},

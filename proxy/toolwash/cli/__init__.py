@@ -1,6 +1,5 @@
 """The commands. Each imports what it needs when it runs, so that the quick ones start quickly."""
 
-import importlib.util
 import os
 import sys
 from importlib.metadata import version
@@ -10,7 +9,7 @@ import typer
 
 from toolwash_rules.faults import SetupError
 
-from . import rules
+from . import audit, clean, demo, doctor, rules, run, scrub, serve, show, stats
 from .terminal import complain
 
 app = typer.Typer(
@@ -20,10 +19,19 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for name in ("demo", "run", "serve", "doctor", "clean", "audit", "scrub", "show", "stats"):
-    if importlib.util.find_spec(f"{__name__}.{name}"):
-        command = getattr(importlib.import_module(f"{__name__}.{name}"), name)
-        app.command(context_settings=getattr(command, "settings", None))(command)
+for command in (
+    demo.demo,
+    run.run,
+    serve.serve,
+    doctor.doctor,
+    clean.clean,
+    audit.audit,
+    scrub.scrub,
+    show.show,
+    stats.stats,
+):
+    # Options after an agent's name are the agent's, with or without `--`.
+    app.command(context_settings={"allow_interspersed_args": command is not run.run})(command)
 app.add_typer(rules.app, name="rules")
 
 

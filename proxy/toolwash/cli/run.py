@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from .terminal import CheckOption, ConfigOption, complain
+from .terminal import CheckOption, ConfigOption, RecordOption, complain, recorder
 
 
 def run(
@@ -23,6 +23,7 @@ def run(
     forward: Annotated[
         bool, typer.Option("--forward", help="Use HTTPS_PROXY and a private CA, for an agent that takes no base URL.")
     ] = False,
+    record: RecordOption = None,
     config: ConfigOption = None,
 ) -> None:
     """Run an agent behind a private proxy, then print a summary."""
@@ -35,16 +36,21 @@ def run(
     from ..launch import behind_proxy
     from ..launch.child import run_child
     from ..launch.tally import Tally
+    from ..server.observers import keeping_count
+    from ..server.service import REPORT_ONLY
 
     settings = with_options(load_settings(config), upstream, check or ())
     engine, tally = Engine(settings, load_key()), Tally(has_checks=bool(settings.gate.checks))
     _keep_off_screen(tally)
-    with behind_proxy(command, engine, [tally], overrides=bool(upstream), forwards=forward) as launch:
-        for warning in launch.warnings:
+    with (
+        keeping_count(lambda: engine, recorder(record)) as observers,
+        behind_proxy(command, engine, [tally, *observers], overrides=bool(upstream), forwards=forward) as launch,
+    ):
+        for warning in [*launch.warnings, *[REPORT_ONLY] * settings.report_only]:
             complain(warning)
         status = run_child([*launch.program, *launch.arguments], launch.env)
     engine.journal.close()
-    for line in tally.lines():
+    for line in [*tally.lines(), *[REPORT_ONLY] * settings.report_only]:
         complain(line)
     raise typer.Exit(status)
 
@@ -54,7 +60,3 @@ def _keep_off_screen(handler: logging.Handler) -> None:
     logging.getLogger("toolwash").addHandler(handler)
     logging.getLogger().addHandler(logging.NullHandler())
     logging.captureWarnings(True)
-
-
-# Options after the agent's name are the agent's, with or without `--`.
-run.settings = {"allow_interspersed_args": False}  # type: ignore[attr-defined]

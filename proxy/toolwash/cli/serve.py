@@ -1,22 +1,28 @@
 import asyncio
 import logging
 import os
-import signal
-import socket
 import sys
-from concurrent.futures import ThreadPoolExecutor
+from enum import StrEnum
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from toolwash_rules.faults import SetupError
 
-from .terminal import CheckOption, ConfigOption, log_to_console
+from .terminal import CheckOption, ConfigOption, RecordOption, log_to_console, recorder
 
 if TYPE_CHECKING:
-    from ..server.proxy import Proxy
+    from ..config import Settings
+    from ..engine import Engine
+    from ..server.access import Access
 
 log = logging.getLogger("toolwash")
+
+
+class LogFormat(StrEnum):
+    text = "text"
+    json = "json"
 
 
 def serve(
@@ -26,49 +32,95 @@ def serve(
         str,
         typer.Option(metavar="URL", help="Where every request goes. Default: each API's vendor.", show_default=False),
     ] = "",
+    workers: Annotated[int, typer.Option(min=1, max=256, help="How many processes serve.")] = 1,
     check: CheckOption = None,
+    record: RecordOption = None,
     forward: Annotated[bool, typer.Option("--forward", help="Also serve as HTTPS_PROXY, on loopback.")] = False,
+    report_only: Annotated[
+        bool, typer.Option("--report-only", help="Hide nothing; only count what would change.")
+    ] = False,
+    tls_cert: Annotated[
+        Path | None, typer.Option(help="Serve HTTPS with this certificate.", show_default=False)
+    ] = None,
+    tls_key: Annotated[Path | None, typer.Option(help="Its key, if in another file.", show_default=False)] = None,
+    log_format: Annotated[LogFormat, typer.Option(help="The form of the lines on standard error.")] = LogFormat.text,
     config: ConfigOption = None,
 ) -> None:
     """Run the proxy. Point an agent's base URL at it."""
     from ..config import load_settings, with_options
     from ..engine import Engine
     from ..home import home, load_key
-
-    settings = with_options(load_settings(config), upstream, check or ())
-    from ..server.console import Console
+    from ..server import service
+    from ..server.access import Access
     from ..server.forward import Forward
     from ..server.listener import bind, is_loopback, url_of
+    from ..server.observers import keeping_count
+    from ..server.observers.console import Console
     from ..server.proxy import Proxy
+    from ..server.upstreams import Upstreams
+    from ..server.workers import Supervisor, inherited_socket, next_settings
 
-    listening = bind(host, port)
-    on_loopback = is_loopback(listening.getsockname()[0])
-    if not on_loopback and not os.environ.get("TOOLWASH_KEY", "").strip():
+    inherited = inherited_socket()
+    listening = inherited or bind(host, port)
+    access = Access.from_environment(is_loopback(listening.getsockname()[0]))
+
+    def load(given: "Settings | None" = None) -> "Engine":
+        settings = given or with_options(load_settings(config), upstream, check or (), report_only)
+        _check_reach(access, settings, forward)
+        Upstreams(settings)  # raises on an unknown vendor
+        return Engine(settings, load_key())
+
+    if tls_key and not tls_cert:
+        raise SetupError("--tls-key needs --tls-cert beside it.")
+    tls = service.tls_context(str(tls_cert), str(tls_key or "")) if tls_cert else None
+    log_to_console(as_json=log_format is LogFormat.json)
+    engine = load(next_settings() if inherited else None)
+    forwarding, recording = Forward(home() / "authority") if forward else None, recorder(record)
+
+    def announce() -> None:
+        if not inherited:
+            url = url_of(listening).replace("http", "https" if tls else "http", 1)
+            _announce(url, engine.settings, access, forwarding.ca_file if forwarding else None)
+
+    if workers > 1 and not inherited:
+        supervisor = Supervisor([sys.executable, "-P", "-m", "toolwash", *sys.argv[1:]], listening, engine.settings)
+        asyncio.run(
+            supervisor.run(workers, lambda: new.settings if (new := service.reloaded(load)) else None, announce)
+        )
+        return
+    with keeping_count(lambda: proxy.engine, recording) as observers:
+        proxy: Proxy = Proxy(
+            engine, [Console(lambda: proxy.engine.settings.report_only), *observers], access, forwarding
+        )
+        asyncio.run(service.Service(proxy, load).run(listening, tls, bool(inherited), announce))
+
+
+def _check_reach(access: "Access", settings: "Settings", forward: bool) -> None:
+    if access.on_loopback:
+        return
+    if not os.environ.get("TOOLWASH_KEY", "").strip():
         raise SetupError(
             "Listening beyond loopback needs TOOLWASH_KEY, so that every replica gives the same placeholders."
         )
-    if forward and not on_loopback:
+    if forward:
         raise SetupError("--forward works on loopback only, so that the proxy is never an open relay.")
-    if settings.gate.checks and not on_loopback:
+    if settings.gate.checks:
         raise SetupError("Checks run commands on this machine, so only a proxy on loopback takes them.")
-    log_to_console()
-    forwarding = Forward(home() / "authority") if forward else None
-    proxy = Proxy(Engine(settings, load_key()), [Console()], on_loopback, forwarding)
-    if forwarding:
-        log.info("An agent that uses it as HTTPS_PROXY must trust %s.", forwarding.ca_file)
-    if not on_loopback and sys.version_info < (3, 12):
-        log.warning("On Python 3.11, mitmproxy lacks later security fixes; beyond loopback, use Python 3.12 or newer.")
-    log.info(
-        "toolwash is listening on %s, and sends to %s.", url_of(listening), settings.upstream or "each API's vendor"
-    )
-    asyncio.run(_until_signal(listening, proxy))
 
 
-async def _until_signal(listening: socket.socket, proxy: "Proxy") -> None:
-    from .. import server
+def _announce(url: str, settings: "Settings", access: "Access", ca_file: Path | None) -> None:
+    from ..server.service import REPORT_ONLY
 
-    stop, loop = asyncio.Event(), asyncio.get_running_loop()
-    loop.set_default_executor(ThreadPoolExecutor(8))
-    for number in (signal.SIGINT, signal.SIGTERM):
-        loop.add_signal_handler(number, stop.set)
-    await server.serve(listening, proxy, stop)
+    if settings.report_only:
+        log.warning(REPORT_ONLY)
+    if ca_file:
+        log.info("An agent that uses toolwash as HTTPS_PROXY must trust %s.", ca_file)
+    if not access.on_loopback:
+        if not access.client_token:
+            log.warning("Anyone who can reach this port can use the proxy. Set TOOLWASH_TOKEN to ask for a token.")
+        if not url.startswith("https"):
+            log.warning("Requests come in unencrypted, with their secrets. Use --tls-cert, or put TLS in front.")
+        if sys.version_info < (3, 12):
+            log.warning("On Python 3.11, mitmproxy lacks later security fixes; beyond loopback, use 3.12 or newer.")
+    target = settings.upstream or "each API's vendor"
+    log.info("toolwash is listening on %s, and sends to %s. Dashboard: %s/_toolwash/", url, target, url)

@@ -1,15 +1,20 @@
 """What the commands share: their input, their output and their common options."""
 
+import json
 import logging
 import re
 import sys
+from datetime import UTC, datetime
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from toolwash_rules.faults import SetupError
 from toolwash_rules.userfiles import decode
+
+if TYPE_CHECKING:
+    from ..audit.record import Recorder
 
 ConfigOption = Annotated[
     Path | None,
@@ -18,6 +23,10 @@ ConfigOption = Annotated[
 CheckOption = Annotated[
     list[str] | None,
     typer.Option("--check", metavar="CMD", help="A command that must succeed before the model may stop. Repeatable."),
+]
+RecordOption = Annotated[
+    Path | None,
+    typer.Option("--record", help="Append the cleaned traffic to this file, for `audit`.", show_default=False),
 ]
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]|\r(?!\n)")
 
@@ -46,13 +55,29 @@ def read_input(file: Path | None) -> str:
         raise SetupError(f"Cannot read {file}: {error.strerror}. Name a file, or pipe the text in.") from None
 
 
-def log_to_console(level: int = logging.INFO) -> None:
+def recorder(path: Path | None) -> "Recorder | None":
+    if path is None:
+        return None
+    from ..audit.record import Recorder
+
+    return Recorder(path)
+
+
+class _JsonLines(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
+        line = {"time": time, "level": record.levelname.lower(), "pid": record.process, "message": record.getMessage()}
+        return json.dumps(line | getattr(record, "fields", {}))
+
+
+def log_to_console(*, as_json: bool) -> None:
     handler = logging.StreamHandler(sys.stderr)
-    handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%H:%M:%S"))
+    handler.setFormatter(_JsonLines() if as_json else logging.Formatter("%(asctime)s %(message)s", "%H:%M:%S"))
     log = logging.getLogger("toolwash")
     log.addHandler(handler)
-    log.setLevel(level)
+    log.setLevel(logging.INFO)
     # Libraries' messages may quote requests, and come with tracebacks.
     log.propagate = False
     logging.getLogger().addHandler(logging.NullHandler())
+    logging.captureWarnings(True)
     logging.raiseExceptions = False

@@ -34,6 +34,10 @@ class Cleaned:
     edits: list[tuple[Span, bytes]] = field(default_factory=list)
 
     @property
+    def saved(self) -> int:
+        return sum([entry.saved for history in self.histories for entry in history.entries])
+
+    @property
     def findings(self) -> list[Finding]:
         return [finding for history in self.histories for entry in history.entries for finding in entry.findings]
 

@@ -40,6 +40,13 @@ class Answered:
 Step = Said | Called | Answered
 
 
+def saved(step: Step) -> int:
+    """How many characters shorter a result became. One that grew by a notice saved none."""
+    return (
+        max(0, sum(map(len, step.raw.parts)) - sum(map(len, step.cleaned.parts))) if isinstance(step, Answered) else 0
+    )
+
+
 @dataclass(frozen=True, repr=False, eq=False)
 class Entry:
     """One message, cleaned. It holds for any request in which the same entries stand before it."""
@@ -56,6 +63,10 @@ class Entry:
     size: int = 0
     token: object = field(default_factory=object)
     """Stands for this entry in the cache keys of the next, without keeping it alive."""
+
+    @cached_property
+    def saved(self) -> int:
+        return sum(map(saved, self.steps))
 
     @cached_property
     def findings(self) -> tuple[Finding, ...]:

@@ -5,7 +5,8 @@ from collections import Counter
 
 from toolwash_rules.result import Finding
 
-from ..server.console import label, summary
+from ..server.observers.console import summary
+from ..server.observers.labels import label
 from ..server.reports import Failed, Gated, Passed, Replied, Report, Sent
 
 _MOST_WARNINGS = 10

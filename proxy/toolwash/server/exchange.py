@@ -8,11 +8,11 @@ from functools import partial
 from .. import apis
 from ..apis import thinking
 from ..apis.api import Api
+from ..apis.encodings import Decoder
 from ..apis.wire import RequestError
 from ..gate import aliases
 from ..gate.plan import Plan, plan
 from . import relay
-from .encodings import Decoder
 from .gated import gated
 from .held import client_of, thread_of
 from .link import Link
@@ -22,7 +22,7 @@ from .reports import Gated, Passed
 from .turn import Turn
 
 log = logging.getLogger("toolwash")
-_MODEL_REQUEST = re.compile(rb'"(?:messages|contents|input)"\s*:')
+_MODEL_REQUEST = re.compile(rb'"(?:messages|contents|inputs?)"\s*:')
 
 
 async def exchange(proxy: Proxy, link: Link) -> None:
@@ -80,11 +80,11 @@ def _clean(proxy: Proxy, link: Link, raw: bytes, encoding: str) -> Prepared | No
     api = apis.by_path(link.request.path) or _by_shape(body)
     if api is None:
         return None
-    thread = thread_of(client_of(link), api, body, is_socket=False)
+    thread = thread_of(client_of(link), api, body, is_socket=False, target=link.request.path)
     key = engine.cleaner.rulebook.key
     meant = aliases.resolved(engine.journal, key, body, thread.continued) if thread.continued else body
     if meant is not body:
-        thread = thread_of(client_of(link), api, meant, is_socket=False)
+        thread = thread_of(client_of(link), api, meant, is_socket=False, target=link.request.path)
     cleaned = engine.clean(meant, api, proxy.held.earlier(thread))
     return Prepared(api, cleaned, thread, cleaned.body is not body)
 

@@ -10,7 +10,7 @@ from ..conversation.cache import Cache
 from ..conversation.history import Entry
 from .link import Link
 
-_CREDENTIALS = ("authorization", "x-api-key", "api-key", "x-goog-api-key", "chatgpt-account-id", "x-toolwash-token")
+_CREDENTIALS = ("authorization", "x-api-key", "api-key", "x-goog-api-key", "chatgpt-account-id")
 
 
 def client_of(link: Link) -> bytes:
@@ -30,7 +30,9 @@ class Thread:
     is_stored: bool = False
 
 
-def thread_of(client: bytes, api: Api, body: bytes, is_socket: bool) -> Thread:
+def thread_of(client: bytes, api: Api, body: bytes, is_socket: bool, target: str = "") -> Thread:
+    if api.continuation:
+        return Thread(client, *api.continuation(target, body))
     if not api.continues:
         return Thread(client)
     fields = wire.fields(body)

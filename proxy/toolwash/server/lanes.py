@@ -29,6 +29,10 @@ class Lanes:
     def is_holding(self) -> bool:
         return any(turns[0].is_holding for turns in self._turns.values() if turns)
 
+    @property
+    def awaits_reply(self) -> bool:
+        return any(self._turns.values())
+
     def cleaning(self, frame: bytes) -> Callable[[], Prepared]:
         """The work of cleaning a client's frame, to be done in a thread."""
         lane, starts_reply = self._header(frame)

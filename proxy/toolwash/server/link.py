@@ -168,6 +168,8 @@ class Link:
 
     async def begin(self, response: http.Response, data: bytes = b"") -> None:
         self.has_begun = True
+        if self.handler.listener.is_draining and response.status_code != 101 and self.request.method != "CONNECT":
+            response.headers["connection"] = "close"
         await self._to_client(layers.ResponseHeaders(self._id, response), layers.ResponseData(self._id, data))
 
     async def send(self, data: bytes) -> None:

@@ -1,10 +1,13 @@
 """The listening socket, and mitmproxy's handler for each connection to it."""
 
 import asyncio
+import contextlib
 import errno
 import ipaddress
 import logging
 import socket
+import ssl
+import time
 from collections.abc import Callable, Coroutine
 from typing import TYPE_CHECKING, Any
 
@@ -33,6 +36,7 @@ if TYPE_CHECKING:
     from .upstreams import Corporate
 
 log = logging.getLogger("toolwash")
+_SECONDS_OF_GRACE = 0.5
 Serve = Callable[[Link], Coroutine[Any, Any, None]]
 
 
@@ -71,7 +75,9 @@ class Connection(LiveConnectionHandler):
         super().__init__(reader, writer, listener.options, mode_specs.ProxyMode.parse("regular"))
         self.listener = listener
         self.tasks: set[asyncio.Task[None]] = set()
-        self._proxy_login = ""
+        self.awaits_reply: Callable[[], bool] = lambda: True
+        """A WebSocket, whose task lasts as long as the connection, says here when it is between turns."""
+        self._proxy_login, self._writer = "", writer
         self.layer = Streams(self.layer.context, self)
 
     def through(self, corporate: "Corporate | None") -> ServerSpec | None:
@@ -122,9 +128,17 @@ class Connection(LiveConnectionHandler):
             log.error("A connection broke the HTTP layer, and was closed.")
             self.hang_up()
 
-    def hang_up(self) -> None:
-        if (transport := self.transports.get(self.client)) and isinstance(transport.writer, asyncio.StreamWriter):
-            transport.writer.transport.abort()
+    @property
+    def is_busy(self) -> bool:
+        """Whether a reply is in progress, or a request may be on its way. An idle WebSocket or pipe is not busy."""
+        is_lively = time.time() - self.timeout_watchdog.last_activity < _SECONDS_OF_GRACE
+        return is_lively or (bool(self.tasks) and self.awaits_reply())
+
+    def hang_up(self, *, at_once: bool = True) -> None:
+        if at_once:
+            self._writer.transport.abort()
+        else:
+            self._writer.close()
 
 
 class Listener:
@@ -133,6 +147,7 @@ class Listener:
     def __init__(self, serve: Serve) -> None:
         self.serve, self.options, self.tls = serve, Options(), TlsConfig()
         self.connections: set[Connection] = set()
+        self.is_draining = False
         # The master is never run, and no addon is started: they only lend mitmproxy's layers their options.
         handlers = logging.getLogger().handlers[:]
         loader = Loader(Master(self.options))
@@ -148,22 +163,38 @@ class Listener:
             ssl_verify_upstream_trusted_confdir=folder,
         )
 
-    async def start(self, listening: socket.socket) -> asyncio.Server:
-        return await asyncio.start_server(self._connected, sock=listening, backlog=2048, limit=2**18)
+    async def start(self, listening: socket.socket, tls: ssl.SSLContext | None = None) -> None:
+        self._server = await asyncio.start_server(self._connected, sock=listening, backlog=2048, limit=2**18, ssl=tls)
 
-    async def close(self) -> None:
-        """End every connection now."""
-        for connection in self.connections:
-            connection.hang_up()
+    async def drain(self, seconds: float, hurry: asyncio.Event | None = None) -> None:
+        """Take no new connection, let replies in progress finish for so long, and then end whatever is left."""
+        self.is_draining = True
+        self._server.close()
+        deadline = time.monotonic() + seconds
+        # A connection that has just been accepted is not among ours yet.
+        await asyncio.sleep(min(seconds, 0.1))
+        if busy := sum(connection.is_busy for connection in self.connections):
+            log.info(
+                "Waiting for %d repl%s in progress. Another signal stops at once.", busy, "ies" if busy > 1 else "y"
+            )
         while self.connections:
+            is_over = time.monotonic() > deadline or (hurry is not None and hurry.is_set())
+            for connection in self.connections:
+                if is_over or not connection.is_busy:
+                    connection.hang_up(at_once=is_over)
             await asyncio.sleep(0.01)
 
     async def _connected(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         self.connections.add(connection := Connection(reader, writer, self))
         try:
             await connection.handle_client()
-        finally:
-            self.connections.discard(connection)
             for task in connection.tasks:
                 task.cancel()
+            await asyncio.gather(*connection.tasks, return_exceptions=True)
+            # The end of a reply may still be on its way to a slow client.
             writer.close()
+            with contextlib.suppress(OSError):
+                await asyncio.wait_for(writer.wait_closed(), 60)
+        finally:
+            self.connections.discard(connection)
+            writer.transport.abort()

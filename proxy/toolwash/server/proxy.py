@@ -1,6 +1,7 @@
 """What all requests share: the rules, the upstreams, held history and the observers."""
 
 import asyncio
+import logging
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -13,12 +14,16 @@ from ..apis.wire import RequestError
 from ..conversation import Cleaned
 from ..conversation.cache import Cache
 from ..engine import Engine
+from .access import Access
 from .forward import Forward
 from .held import Held, Thread
 from .link import Link, UpstreamError
+from .observers.metrics import Metrics
 from .reports import Observer, Replied, Report, Sent
 from .turn import Turn
 from .upstreams import Upstreams
+
+log = logging.getLogger("toolwash")
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -30,33 +35,46 @@ class Prepared:
 
 
 class Proxy:
-    def __init__(
-        self, engine: Engine, observers: Sequence[Observer], on_loopback: bool, forward: Forward | None = None
-    ) -> None:
-        self.engine, self.observers, self.on_loopback, self.forward = engine, observers, on_loopback, forward
-        self.upstreams = Upstreams(engine.settings)
+    def __init__(self, engine: Engine, observers: Sequence[Observer], access: Access, forward: Forward | None) -> None:
+        self.access, self.forward, self.metrics = access, forward, Metrics()
+        self._observers: list[Observer] = [self.metrics, *observers]
         self.held = Held(engine.settings.limits.cache_bytes)
         self.stale_thinking: Cache[bool] = Cache(2**22)
         """The conversations whose earlier thinking Anthropic has refused."""
+        self.use(engine)
+
+    def use(self, engine: Engine) -> None:
+        """From the next request on."""
+        self.upstreams, self.engine = Upstreams(engine.settings), engine
+        self.metrics.report_only.set(engine.settings.report_only)
 
     def report(self, report: Report) -> None:
-        for observer in self.observers:
-            observer(report)
+        for observer in self._observers:
+            try:
+                observer(report)
+            except Exception as error:
+                cause = error.strerror if isinstance(error, OSError) else type(error).__name__
+                log.error("A request was served, but not recorded or counted: %s.", cause)
 
     async def prepare(self, link: Link, clean: Callable[[], Prepared | None]) -> Prepared | None:
         """Clean in a thread, so that other clients' streams go on meanwhile."""
-        seconds, started = self.engine.settings.limits.seconds, time.perf_counter()
+        seconds = self.engine.settings.limits.seconds
+
+        def clean_and_report() -> Prepared | None:
+            started = time.perf_counter()
+            prepared = clean()
+            if prepared and prepared.cleaned.histories:
+                took = time.perf_counter() - started
+                self.report(Sent(prepared.api, link.path, link.user_agent, prepared.cleaned, prepared.changed, took))
+            return prepared
+
         try:
             async with asyncio.timeout(seconds):
-                prepared = await asyncio.to_thread(clean)
+                return await asyncio.to_thread(clean_and_report)
         except TimeoutError:
             raise RequestError(
                 f"Cleaning it took over {seconds:g} seconds; the setting limits.seconds allows more."
             ) from None
-        if prepared and prepared.cleaned.histories:
-            took = time.perf_counter() - started
-            self.report(Sent(prepared.api, link.path, link.user_agent, prepared.cleaned, prepared.changed, took))
-        return prepared
 
     def turn(self, prepared: Prepared) -> Turn:
         cleaner, histories = self.engine.cleaner, prepared.cleaned.histories
@@ -72,6 +90,7 @@ class Proxy:
         # In a tunnel the client has named the host. Only a model request goes to an upstream of the settings instead.
         if link.tunnel and not (api and settings.upstream and urlsplit(settings.upstream).netloc != link.tunnel):
             base = urlsplit(f"https://{link.tunnel}")
+        await self.upstreams.ready(link.request, api)
         head = self.upstreams.head(link.request, api, body, base)
         if upgrades:
             head.headers.update({"connection": "Upgrade", "upgrade": "websocket"})

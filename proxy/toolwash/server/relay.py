@@ -6,11 +6,11 @@ from collections.abc import AsyncIterator, Iterable
 
 from mitmproxy import http
 
+from ..apis.encodings import Decoder
 from ..apis.events import Event, Framing, framing_of
 from ..apis.wire import RequestError
 from ..config import Limits
 from ..restore import CannotDefuse
-from .encodings import Decoder
 from .link import Link, UpstreamError
 from .turn import Turn
 from .upstreams import without_hops

@@ -45,6 +45,7 @@ class Failed:
     path: str
     status: int
     message: str
+    user_agent: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +59,10 @@ class Gated:
     is_verified: bool
     why_not: str = ""
     """Why the gate could not act on this reply, if it could not."""
+
+    @property
+    def outcome(self) -> str:
+        return "verified" if self.is_verified else "unverified" if self.rounds else "not gated"
 
 
 Report = Sent | Replied | Passed | Failed | Gated

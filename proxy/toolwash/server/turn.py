@@ -63,7 +63,7 @@ class Turn:
         self.restorer = Restorer(history, self._cleaner.roles, self._cleaner.restore_into, verdicts=waiting)
 
     def _remember(self, data: Message) -> None:
-        if reply_id := self.api.finished_id(data):
+        if reply_id := self._calls.finished_id(data):
             # The model's words are not kept. That it stopped tells the gate where the user's next task starts.
             stop = () if self.restorer.verdicts else (Entry(steps=(Said("model", "", Result(())),)),)
             self._held.keep(self._thread, reply_id, (*self.entries(), *stop))

@@ -98,6 +98,7 @@ class _Conversation:
             proxy, api, client_of(link), lambda turn: None if self._only_reports else proxy.report_reply(link, turn)
         )
         self._sent_at = time.monotonic()
+        link.handler.awaits_reply = lambda: self._lanes.awaits_reply
 
     async def run(self) -> None:
         directions = [asyncio.create_task(self._upward()), asyncio.create_task(self._downward())]

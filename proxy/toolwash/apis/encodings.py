@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 import brotli
 import zstandard
 
-from ..apis.wire import RequestError
+from .wire import RequestError
 
 _MOST_LAYERS = 3
 
