@@ -1,5 +1,6 @@
-"""Content-Encoding, undone under a limit. A few hundred bytes of brotli can spell gigabytes."""
+"""Content-Encoding, undone under a limit and done again. A few hundred bytes of brotli can spell gigabytes."""
 
+import gzip
 import zlib
 from collections.abc import Callable, Iterator
 
@@ -8,7 +9,7 @@ import zstandard
 
 from .wire import RequestError
 
-_MOST_LAYERS = 3
+MOST_LAYERS = 3
 
 
 class _Zlib:
@@ -65,23 +66,31 @@ class _Zstd:
         return self._stream.eof
 
 
-_DECODERS: dict[str, Callable[[], _Zlib | _Brotli | _Zstd]] = {
-    "gzip": lambda: _Zlib(True),
-    "x-gzip": lambda: _Zlib(True),
-    "deflate": lambda: _Zlib(False),
-    "br": _Brotli,
-    "zstd": _Zstd,
+_CODINGS: dict[str, tuple[Callable[[], _Zlib | _Brotli | _Zstd], Callable[[bytes], bytes]]] = {
+    "gzip": (lambda: _Zlib(True), lambda data: gzip.compress(data, mtime=0)),
+    "deflate": (lambda: _Zlib(False), zlib.compress),
+    "br": (_Brotli, brotli.compress),
+    "zstd": (_Zstd, zstandard.compress),
 }
+
+
+def codings(header: str) -> list[str]:
+    """The names in a header, in the order in which they were applied."""
+    return [name for name in header.lower().replace("x-gzip", "gzip").replace(",", " ").split() if name != "identity"]
+
+
+def encoded(data: bytes, name: str) -> bytes:
+    return _CODINGS[name][1](data)
 
 
 class Decoder:
     """Bytes in, bytes out. Raises RequestError."""
 
     def __init__(self, header: str, most: int) -> None:
-        names = [name for name in header.lower().replace(",", " ").split() if name != "identity"]
-        if len(names) > _MOST_LAYERS or not all(name in _DECODERS for name in names):
+        names = codings(header)
+        if len(names) > MOST_LAYERS or not all(name in _CODINGS for name in names):
             raise RequestError("This Content-Encoding is not supported; use gzip, deflate, br, zstd or none.", 415)
-        self._layers, self._most = [_DECODERS[name]() for name in reversed(names)], most
+        self._layers, self._most = [_CODINGS[name][0]() for name in reversed(names)], most
 
     def feed(self, data: bytes) -> bytes:
         try:

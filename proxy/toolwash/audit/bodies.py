@@ -1,57 +1,18 @@
 """The body of a recorded request or response, read and written through its base64 and its Content-Encoding."""
 
 import base64
-import gzip
-import io
-import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-import brotli
-import zstandard
-
 from ..apis import wire
-from ..apis.wire import Json
+from ..apis.encodings import MOST_LAYERS, Decoder, codings, encoded
+from ..apis.wire import Json, RequestError
 from .containers.record import Unreadable, parsed
 
 Spot = tuple[Json, str | int]
 """A dict or a list, and a key of it."""
 Headers = dict[str, Spot]
 """Where each header's value is, by its name in lower case."""
-
-
-def _inflated(data: bytes, most: int) -> bytes:
-    stream = zlib.decompressobj(15 if data[0] & 15 == 8 else -15)
-    plain = stream.decompress(data, most + 1)
-    if not stream.eof and len(plain) <= most:
-        raise EOFError
-    return plain
-
-
-def _unbrotlied(data: bytes, most: int) -> bytes:
-    stream, plain = brotli.Decompressor(), bytearray()
-    for start in range(0, len(data), 16):  # a byte may give 16 MB, so small bites bound each step
-        plain += stream.process(data[start : start + 16])
-        if len(plain) > most:
-            break
-    if not stream.is_finished() and len(plain) <= most:
-        raise EOFError
-    return bytes(plain)
-
-
-def _unzstded(data: bytes, most: int) -> bytes:
-    return zstandard.ZstdDecompressor().stream_reader(io.BytesIO(data), read_across_frames=True).read(most + 1)
-
-
-_CODINGS: dict[str, tuple[Callable[[bytes, int], bytes], Callable[[bytes], bytes]]] = {
-    "gzip": (
-        lambda data, most: gzip.GzipFile(fileobj=io.BytesIO(data)).read(most + 1),
-        lambda data: gzip.compress(data, mtime=0),
-    ),
-    "deflate": (_inflated, zlib.compress),
-    "br": (_unbrotlied, brotli.compress),
-    "zstd": (_unzstded, zstandard.compress),
-}
 
 
 def as_text(value: Json) -> str:
@@ -85,19 +46,20 @@ class Body:
                 return wire.dumps(data)
         except ValueError:
             raise Unreadable("a body is not the base64 that it claims to be") from None
-        names = header(self.headers, "content-encoding").lower().replace("x-gzip", "gzip").replace(",", " ").split()
-        names = [name for name in names if name != "identity"] or (["gzip"] if data[:3] == b"\x1f\x8b\x08" else [])
-        for name in reversed(names[:3] if data else []):
+        names = codings(header(self.headers, "content-encoding")) or (["gzip"] if data[:3] == b"\x1f\x8b\x08" else [])
+        for name in reversed(names[:MOST_LAYERS] if data else []):
             try:
-                data = _CODINGS[name][0](data, most)
-            except (KeyError, OSError, EOFError, zlib.error, brotli.error, zstandard.ZstdError):
+                data = Decoder(name, most).whole(data)
+            except RequestError as error:
+                if error.status == 413:
+                    raise Unreadable(
+                        f"a body unpacks to over {most:,} bytes; the setting limits.body_bytes raises that"
+                    ) from None
                 # Most recorders keep the header and store the body decoded.
                 if is_text(data) or not (self._is_textual() or data[:2] == b"\x1f\x8b"):
                     break
                 raise Unreadable("a body is damaged, or is not in the Content-Encoding that it names") from None
             self._codings.insert(0, name)
-            if len(data) > most:
-                raise Unreadable(f"a body unpacks to over {most:,} bytes; the setting limits.body_bytes raises that")
         return bytes(data)
 
     def put(self, data: bytes | None = None) -> None:
@@ -106,7 +68,7 @@ class Body:
         if data is None:
             return
         for name in self._codings:
-            data = _CODINGS[name][1](data)
+            data = encoded(data, name)
         if isinstance(self._stored, str):
             self.holder[self.key] = (base64.b64encode(data) if self.is_base64 else data).decode()
         else:
