@@ -4,21 +4,16 @@ import json
 import re
 from collections.abc import Iterable
 
-import msgspec
-
 from toolwash_rules import jsontext, scripts
 from toolwash_rules.notices import PLACEHOLDER
 from toolwash_rules.result import Hidden
+from toolwash_rules.roles import PATH_FIELDS
 from toolwash_rules.secrets.values import is_distinctive
 
+from ..apis import wire
 from ..apis.api import Call
 
 REFUSED = "toolwash_refused"
-
-
-class _Defused(msgspec.Struct):
-    toolwash_refused: str
-    call: msgspec.Raw
 
 
 def defused(call: Call, reason: str) -> str:
@@ -33,12 +28,15 @@ def undefused(arguments: str) -> tuple[str, str]:
     """The arguments as the model wrote them, and the reason if they were defused."""
     if REFUSED not in arguments:
         return arguments, ""
+    data = arguments.encode("utf-8", "backslashreplace")
     try:
-        wrapped = msgspec.json.decode(arguments, type=_Defused)
-    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        spans = wire.fields(data)
+        reason, original = (data[slice(*spans[name])].decode() for name in (REFUSED, "call"))
+    except (wire.RequestError, KeyError):
         return arguments, ""
-    original = str(wrapped.call, "utf-8")
-    return json.loads(original) if original.startswith('"') else original, wrapped.toolwash_refused
+    if not reason.startswith('"'):
+        return arguments, ""
+    return json.loads(original) if original.startswith('"') else original, json.loads(reason)
 
 
 def as_written(hidden: Hidden) -> str:
@@ -49,12 +47,13 @@ def as_written(hidden: Hidden) -> str:
 def unrestored(call: Call, known: Iterable[Hidden], is_script: bool) -> str:
     """The arguments with placeholders in place of the values."""
 
-    def in_text(text: str, _key: str = "") -> str:
+    def in_text(text: str, key: str = "") -> str:
         marks = {
             spelled: hidden
             for hidden in known
             for spelled in (scripts.spellings(hidden.value) if is_script else (hidden.value,))
-            if spelled in text
+            # A folder may share its name with a weak password, and its files must stay within reach.
+            if spelled in text and (key not in PATH_FIELDS or is_distinctive(hidden.value))
         }
         if not marks:
             return text
@@ -70,4 +69,7 @@ def unrestored(call: Call, known: Iterable[Hidden], is_script: bool) -> str:
 
 def _pattern(value: str) -> str:
     """A value that could be a word is only taken where it is one by itself. In a script, `\\n` may stand before it."""
-    return re.escape(value) if is_distinctive(value) else rf"(?:(?<![A-Za-z0-9_])|(?<=\\n)){re.escape(value)}(?!\w)"
+    if is_distinctive(value):
+        return re.escape(value)
+    before = r"(?:(?<![A-Za-z0-9_])|(?<=\\n))" if value[:1].isalnum() else ""
+    return before + re.escape(value) + (r"(?!\w)" if value[-1:].isalnum() else "")

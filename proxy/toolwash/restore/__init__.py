@@ -17,9 +17,12 @@ from ..conversation.reader import fields_of
 from ..conversation.resent import defused
 from . import reasons
 from .ledger import MARK, Ledger
-from .pieces import Piece, overwritten, rewritten
+from .overwrites import overwritten
+from .pieces import Piece, rewritten
 
 _QUOTED_NUMBER = re.compile(r'\\?"(\[REDACTED:number:\w+\])\\?"')
+_MARKS = re.compile(f"{_QUOTED_NUMBER.pattern}|{MARK.pattern}")
+_PLAIN_IN_REGEX = re.compile(r"[\w@%=:,./-]+")
 _PLAIN_IN_SHELL = re.compile(r"[A-Za-z0-9_@%+=:,./-]+")
 
 
@@ -65,35 +68,39 @@ class Restorer:
     def _judged(self, call: Call) -> str:
         role = self.roles.role(call.name)
         profile = msgspec.structs.replace(self.roles.profile(call.name) or ToolProfile(), role=role)
-        if self.refusals and role in ("edit", "shell"):
-            raise _Refused(reasons.AFTER_REFUSAL)
         fields = fields_of(call)
         tool = self.roles.tool(call.name, fields, self.history.folder)
+        if self.refusals and (role == "shell" or tool.role == "edit"):
+            raise _Refused(reasons.AFTER_REFUSAL)
         is_chosen, only_prints = call.name in self.restore_into, tool.role == "read"
         arguments = rewritten(call, fields, tool, profile, lambda piece: self._piece(piece, is_chosen, only_prints))
-        for path in overwritten(call, fields, tool):
-            if path in self._ledger.trimmed:
+        for path in overwritten(call.name, fields, tool):
+            if self._ledger.is_trimmed(path):
                 raise _Refused(reasons.after_trim(path))
         return arguments
 
     def _piece(self, piece: Piece, is_chosen: bool, only_prints: bool) -> str:
         text = piece.text
-        writes = piece.purpose == "write" or (piece.purpose == "command" and ">" in text and not only_prints)
+        redirects = piece.purpose == "command" and not only_prints and (">" in text or "<<" in text or "tee " in text)
+        writes = piece.purpose == "write" or redirects
         if (
             (writes or piece.purpose == "elsewhere")
             and re.search(r"\d", text)
             and any(note in text for note in self._paging_notes)
         ):
             raise _Refused(reasons.PAGING)
-        if "REDACTED:" not in text and "[toolwash: " not in text:
+        if "REDACTED" not in text and "[toolwash: " not in text:
             return text
-        pattern = f"{_QUOTED_NUMBER.pattern}|{MARK.pattern}"
-        return re.sub(
-            pattern, lambda found: self._mark(found[0], found[1] or found[0], piece, is_chosen, only_prints), text
-        )
+        return _MARKS.sub(lambda found: self._mark(found, piece, is_chosen, only_prints), text)
 
-    def _mark(self, spelled: str, mark: str, piece: Piece, is_chosen: bool, only_prints: bool) -> str:
+    def _mark(self, found: re.Match[str], piece: Piece, is_chosen: bool, only_prints: bool) -> str:
+        spelled, mark = found[0], found[1] or found[0]
+        if found["stub"] and not self._is_shortened(mark, piece):
+            return spelled
         hidden = self.history.hidden.get(mark)
+        if piece.purpose in ("match", "search") and (escaped := self.history.hidden.get(mark.replace("\\", ""))):
+            # A value that a regex would have to escape could be echoed in a spelling that is not hidden again.
+            hidden = hidden or (escaped if _PLAIN_IN_REGEX.fullmatch(escaped.value) else None)
         is_edit = piece.purpose in ("match", "write")
         if is_edit and self._ledger.really_holds(piece.path, mark):
             return spelled
@@ -109,6 +116,12 @@ class Restorer:
         if not hidden:
             raise _Refused(reasons.unknown(mark, is_well_formed=bool(PLACEHOLDER.fullmatch(mark))))
         raise _Refused(reasons.misplaced(mark, piece, sorted(self._ledger.sources.get(mark, ()))))
+
+    def _is_shortened(self, stub: str, piece: Piece) -> bool:
+        """`[REDACTED:password]` is ordinary text, but for a file in which a placeholder of that kind or tag stood."""
+        part = f":{stub.rstrip(']').split(':')[1]}"
+        held = (mark for mark, paths in self._ledger.sources.items() if piece.path in paths)
+        return piece.purpose == "write" and any(f"{part}:" in mark or f"{part}]" in mark for mark in held)
 
     def _belongs(self, hidden: Hidden, piece: Piece, is_chosen: bool) -> bool:
         if piece.purpose in ("match", "search"):

@@ -15,9 +15,11 @@ from toolwash_rules.secrets.sources import Sources
 
 from ..conversation.history import Answered, Called, Said, Step
 
-# Looser than the real thing, so that a mistyped or shortened one is seen too.
+# Looser than the real thing, so that one that is mistyped, shortened, or escaped for a regex or a URL is seen too.
 MARK = re.compile(
-    r"\[REDACTED:[\w-]{0,40}:\w{1,20}\]?|REDACTED:[\w-]{1,40}:[0-9a-f]{10}\]?|\[toolwash: [^\]\n]{0,600}\]?"
+    r"\\\[REDACTED\\?:[\w\\-]{0,60}:\w{1,20}(?:\\?\])?|\[REDACTED:[\w-]{0,40}:\w{1,20}\]?"
+    r"|REDACTED(?::|%3[Aa])[\w\\-]{1,60}(?::|%3[Aa])[0-9a-f]{10}\]?|\[toolwash: [^\]\n]{0,600}\]?"
+    r"|(?P<stub>\[REDACTED:[\w-]{1,40}(?::(?:\.\.\.|…)?)?\])"
 )
 _PART_FIELDS = frozenset(["offset", "limit", "start_line", "end_line", "view_range", "start", "end", "lines"])
 # A tool that is in no profile also says, in words of its own, that it shows a file in part.
@@ -37,7 +39,8 @@ class Ledger:
         """By placeholder, the files that held its value."""
         self.spoken: set[str] = set()
         """The placeholders whose values first came in the user's words or the model's own."""
-        self.trimmed: set[str] = set()
+        self._showings: list[tuple[str, bool]] = []
+        """Each path that was shown either whole or trimmed, and whether it was whole."""
         self._reads: list[Answered] = []
         self._answers: list[Answered] = []
         seen: set[str] = set()
@@ -66,9 +69,18 @@ class Ledger:
             fields = called.fields if isinstance(called.fields, Mapping) else {}
             paths = tool.paths or [resolve(path, tool.folder) for path in [first_text(fields, PATH_FIELDS)] if path]
             if any(finding.rule in ("oversize", "withheld") for finding in step.cleaned.findings):
-                self.trimmed.update(paths)
-            elif tool.role == "read" and _PART_FIELDS.isdisjoint(fields) and _prints_whole(step):
-                self.trimmed.difference_update(paths)
+                self._showings += [(path, False) for path in paths]
+            elif tool.role == "read" and not any(map(fields.get, _PART_FIELDS)) and _prints_whole(step):
+                self._showings += [(path, True) for path in paths]
+
+    def is_trimmed(self, path: str) -> bool:
+        """Where the agent's folder is unknown, a relative path may be any absolute one that ends in it."""
+        for shown, is_whole in reversed(self._showings):
+            if shown == path:
+                return not is_whole
+            if not is_whole and (_may_be(shown, path) or _may_be(path, shown)):
+                return True
+        return False
 
     def really_holds(self, path: str, text: str) -> bool:
         """Whether a read showed this text in the file, before toolwash changed anything."""
@@ -90,6 +102,11 @@ class Ledger:
                 if step.raw.tool.role in ("read", "fetch"):
                     edges = (raw[:400].lstrip().partition("\n")[0], raw[-400:].rstrip().rpartition("\n")[2])
                     yield from (line.strip() for line in edges if _OWN_NOTE.fullmatch(line.strip()))
+
+
+def _may_be(relative: str, absolute: str) -> bool:
+    is_absolute = absolute.startswith(("/", "~")) or absolute[1:3] == ":/"
+    return is_absolute and absolute.endswith(f"/{relative.removeprefix('~/')}")
 
 
 def _is_hit(step: Answered) -> bool:

@@ -1,29 +1,31 @@
 """Takes a call apart: which of its texts must match a file, which are written to one, and which go elsewhere."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from toolwash_rules import jsontext, scripts
+from toolwash_rules import scripts
 from toolwash_rules.agents import ToolProfile
 from toolwash_rules.paths import resolve
 from toolwash_rules.result import Tool
-from toolwash_rules.roles import PATH_FIELDS, Arguments, first_text
+from toolwash_rules.roles import PATH_FIELDS, Arguments
+from toolwash_rules.secrets.values import is_distinctive
 
 from ..apis.api import Call
+from .texts import CONTENT_FIELDS, Text, changed, texts
 
 Purpose = Literal["match", "search", "write", "command", "remark", "elsewhere"]
 
-_MATCH_FIELD = re.compile(
+MATCH_FIELD = re.compile(
     r"(?i)old(?:_?(?:str|string|text|content|code))?|search(?:_?(?:text|string))?|find|original|before"
 )
 _SEARCH_FIELD = re.compile(r"(?i)pattern|query|regex|search\w*|text|string")
 _REMARK_FIELD = re.compile(r"(?i)instructions?|description|explanation|reason|justification|summary|title")
-_CONTENT_FIELDS = ("content", "contents", "file_text", "text", "data", "body", "code", "new_content")
 _PATCH = re.compile(r"^(?:\*\*\* (?:Begin Patch|(?:Update|Add) File: )|@@|--- \S.*\n\+\+\+ )", re.MULTILINE)
-_SECTION = re.compile(r"(?:\*\*\* (?P<verb>Update|Add|Delete) File: |\+\+\+ (?:b/)?)(?P<path>[^\t\r\n]+)")
-_REDIRECT = re.compile(r"""(?:(?<![>&\d])>\|? ?|\btee (?!-a))["']?(?P<path>[\w./~@+-]+)""")
+_SECTION = re.compile(r"\*\*\* (?P<verb>Update|Add|Delete) File: (?P<path>[^\t\r\n]+)")
+_DIFF_SECTION = re.compile(r"\+\+\+ (?:b/)?(?P<path>[^\t\r\n]+)")
+_SEARCH_BLOCK = re.compile(r"(?ms)^((?:<{7}|-{7}) SEARCH\r?\n(?:(?! SEARCH\r?\n).)*?^={7})")
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,28 +44,30 @@ def rewritten(call: Call, fields: Arguments, tool: Tool, profile: ToolProfile, c
     """The arguments, with `change` applied to each piece."""
     if profile.is_script and isinstance(fields, str):
         return _script(call.arguments, tool.folder, change)
-    path = _path(fields, tool)
 
-    def in_field(text: str, key: str) -> str:
-        purpose = _purpose(profile, key)
-        if (
-            purpose == "write"
-            and (key in ("diff", "patch", "patchText", "input", "") or not path)
-            and _PATCH.search(text)
-        ):
-            return _patch(Piece(text, "write", path), tool.folder, change)
-        return change(Piece(text, purpose, path))
+    def in_field(text: Text) -> str:
+        purpose, path = _purpose(profile, text.field), text.path and resolve(text.path, tool.folder)
+        # A value goes only where it is hidden again when the call is resent: no key, and no word in a path.
+        if text.is_key:
+            is_harmless = _purpose(profile, "") == "remark"
+            return change(Piece(text.value, "remark" if is_harmless else "elsewhere", escape=lambda _: None))
+        if text.field in PATH_FIELDS:
+            return change(Piece(text.value, purpose, escape=lambda value: value if is_distinctive(value) else None))
+        piece = Piece(text.value, purpose, path)
+        if purpose == "write" and (text.field in ("diff", "patch", "patchText", "input", "") or not path):
+            if path and _SEARCH_BLOCK.search(text.value):
+                return _blocks(piece, change)
+            # A file's content may well hold a patch. It is one to apply only if it starts as one.
+            is_content = text.field in CONTENT_FIELDS and not text.value.lstrip().startswith("*** Begin Patch")
+            if not is_content and _PATCH.search(text.value):
+                return _patch(piece, tool.folder, change)
+        return change(piece)
 
-    if call.form != "text" and jsontext.is_json(call.arguments):
-        return jsontext.map_strings(call.arguments, in_field)
     if call.form == "text":
-        return in_field(call.arguments, "")
-    return change(Piece(call.arguments, "remark" if _purpose(profile, "") == "remark" else "elsewhere"))
-
-
-def _path(fields: Arguments, tool: Tool) -> str:
-    path = first_text(fields, PATH_FIELDS) if isinstance(fields, Mapping) else ""
-    return path and resolve(path, tool.folder)
+        return in_field(Text(call.arguments, "", ""))
+    if (found := texts(call.arguments)) is not None:
+        return changed(call.arguments, found, in_field)
+    return in_field(Text(call.arguments, "", "", is_key=True))
 
 
 def _purpose(profile: ToolProfile, key: str) -> Purpose:
@@ -77,20 +81,30 @@ def _purpose(profile: ToolProfile, key: str) -> Purpose:
         return "remark"
     if profile.role == "shell":
         return "command"
-    return "match" if _MATCH_FIELD.fullmatch(key) else "elsewhere" if key in PATH_FIELDS else "write"
+    return "match" if MATCH_FIELD.fullmatch(key) else "elsewhere" if key in PATH_FIELDS else "write"
+
+
+def _blocks(piece: Piece, change: Change) -> str:
+    """SEARCH and REPLACE blocks."""
+    parts = enumerate(_SEARCH_BLOCK.split(piece.text))
+    return "".join(change(replace(piece, text=part, purpose="match" if odd % 2 else "write")) for odd, part in parts)
 
 
 def _patch(piece: Piece, folder: str, change: Change) -> str:
     """Added lines are written to their section's file; the others must match it. In a script, lines end in `\\n`."""
     separator = r"(\n)" if piece.escape is str else r"(\n|(?<!\\)(?:\\\\)*+\\n)"
     lines, path = re.split(separator, piece.text), piece.path
+    verb = before = ""
     for index in range(0, len(lines), 2):
         line = lines[index]
-        if section := _SECTION.match(line):
-            path = resolve(section["path"].strip(), folder)
-        purpose: Purpose = (
-            "elsewhere" if line.startswith(("*** ", "+++ ")) else "match" if line[:1] in " -@" else "write"
+        # An added line that starts with `++ ` looks like a diff's heading, but follows no `--- `.
+        section = _SECTION.match(line) or (
+            _DIFF_SECTION.match(line) if before.startswith("--- ") and not verb else None
         )
+        if section:
+            path, verb = resolve(section["path"].strip(), folder), section.groupdict().get("verb", "")
+        purpose: Purpose = "match" if line[:1] in " -@" and verb != "Add" else "write"
+        purpose, before = "elsewhere" if section or line.startswith("*** ") else purpose, line
         lines[index] = change(replace(piece, text=line, purpose=purpose, path=path))
     return "".join(lines)
 
@@ -108,23 +122,3 @@ def _script(script: str, folder: str, change: Change) -> str:
             pieces += [change(Piece(script[done : literal.start], "command")), _patch(piece, folder, change)]
             done = literal.end
     return "".join([*pieces, change(Piece(script[done:], "command"))])
-
-
-def overwritten(call: Call, fields: Arguments, tool: Tool) -> Iterator[str]:
-    """The files that the call replaces whole, whatever its tool's role."""
-    texts = [fields] if isinstance(fields, str) else [value for value in fields.values() if isinstance(value, str)]
-    for text in [*texts, tool.subject]:
-        for section in _SECTION.finditer(text.replace("\\n", "\n") if tool.is_shell else text):
-            if section["verb"] == "Add":
-                yield resolve(section["path"].strip(), tool.folder)
-    if tool.is_shell:
-        for text in [*texts, tool.subject]:
-            if "<<" in text or re.search(r"\b(?:echo|printf) ", text):
-                yield from (resolve(found["path"], tool.folder) for found in _REDIRECT.finditer(text))
-    elif isinstance(fields, Mapping) and not any(map(_MATCH_FIELD.fullmatch, fields)):
-        adds = re.search(r"(?i)append|insert", f"{call.name} {first_text(fields, ('command', 'mode'))}") or fields.get(
-            "append"
-        )
-        is_whole = any(name in fields for name in _CONTENT_FIELDS) or fields.get("type") == "create_file"
-        if is_whole and not adds and not any("line" in name for name in fields):
-            yield _path(fields, tool)

@@ -18,12 +18,12 @@ PAGING = (
 
 def _shown(text: str) -> str:
     """Fit for a notice."""
-    return re.sub(r'[\[\]"\\\n]', "", text)[-120:]
+    return re.sub(r'[\[\]"\\\n]', "", text)[-100:]
 
 
 def _named(mark: str) -> str:
     """Not itself shaped like a placeholder, nor like a secret beside its name."""
-    return f"the REDACTED mark that ends in {_shown(mark.rpartition(':')[2])}"
+    return f"the REDACTED mark that ends in {_shown(mark.rpartition(':')[2])[-20:]}"
 
 
 def after_trim(path: str) -> str:
@@ -38,11 +38,12 @@ def unknown(mark: str, is_well_formed: bool) -> str:
 
 def misplaced(mark: str, piece: Piece, sources: Sequence[str]) -> str:
     start = f"{_named(mark)} stands for a secret, and would have been used as plain text."
+    again = f"If {_shown(piece.path)} holds it, read that file again first. " if piece.path else ""
+    again = again if piece.purpose == "write" else ""
     if not sources:
-        again = f"If {_shown(piece.path)} holds it, read that file again first. " if piece.purpose == "write" else ""
         return f"{start} {again}Use the variable that holds it, or a command that copies it without spelling it out."
     source = _shown(sources[0])
     return (
-        f"{start} It works only in an edit of {source}, where it was read. Use the variable that holds it, or keep "
-        f"it in {source} (put it back if you removed it) and copy it by a command that does not spell it out."
+        f"{start} It works only in an edit of {source}, where it was read. {again}Use the variable that holds it, or "
+        "keep it where it was read (put it back if you removed it) and copy it by a command that does not spell it out."
     )
