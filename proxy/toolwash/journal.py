@@ -60,18 +60,20 @@ class Journal:
                 self._unswept += sum(row[2] for row in rows)
 
     def read(self, ref: str) -> str | None:
-        rows = self.query("SELECT text FROM texts WHERE ref = ? AND kept_at > ?", ref, self._oldest(time.time()))
+        rows = self.query("SELECT text FROM texts WHERE ref = ? AND kept_at > ?", ref, self.oldest)
         return bytes(rows[0][0]).decode() if rows else None
 
     def close(self) -> None:
         with self._lock:
             self._disconnect()
 
-    def _oldest(self, now: float) -> float:
-        return now - self._limits.days * 86_400
+    @property
+    def oldest(self) -> float:
+        """What is from before this time has expired, also if no sweep has come yet."""
+        return time.time() - self._limits.days * 86_400
 
     def _sweep(self, database: sqlite3.Connection, now: float) -> None:
-        database.execute("DELETE FROM texts WHERE kept_at <= ?", [self._oldest(now)])
+        database.execute("DELETE FROM texts WHERE kept_at <= ?", [self.oldest])
         database.execute(
             "DELETE FROM texts WHERE rowid IN (SELECT rowid FROM (SELECT rowid,"
             " sum(size) OVER (ORDER BY kept_at DESC, rowid DESC) AS total FROM texts) WHERE total > ?)",
@@ -79,7 +81,7 @@ class Journal:
         )
         database.execute(
             "DELETE FROM changes WHERE at <= ? OR rowid <= (SELECT max(rowid) FROM changes) - ?",
-            [self._oldest(now), _MOST_CHANGES],
+            [self.oldest, _MOST_CHANGES],
         )
         database.execute(
             "UPDATE changes SET excerpt = NULL"
@@ -104,6 +106,8 @@ class Journal:
         with self._lock:
             database = None
             try:
+                if self._connection and not self.path.exists():
+                    self._disconnect()
                 if time.monotonic() - self._failed_at > _SECONDS_BETWEEN_TRIES:
                     database = self._connection = self._connection or self._connect()
             except (OSError, sqlite3.Error, SetupError) as error:
@@ -123,7 +127,7 @@ class Journal:
             os.close(os.open(self.path, os.O_CREAT | os.O_WRONLY, 0o600))
         database = self._connection = sqlite3.connect(self.path, timeout=1, check_same_thread=False)
         if not _version(database, self.path):
-            database.executescript("PRAGMA auto_vacuum = FULL; PRAGMA journal_mode = WAL;" + _SCHEMA)
+            _set_up(database)
         database.execute("PRAGMA synchronous = NORMAL")
         return database
 
@@ -138,6 +142,19 @@ class Journal:
         if self._connection:
             self._connection.close()
         self._connection = None
+
+
+def _set_up(database: sqlite3.Connection) -> None:
+    """Workers may race here, and SQLite does not wait for the lock that a change of journal mode needs."""
+    deadline = time.monotonic() + 1
+    while True:
+        try:
+            database.executescript("PRAGMA auto_vacuum = FULL; PRAGMA journal_mode = WAL;" + _SCHEMA)
+            return
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)
 
 
 def _version(database: sqlite3.Connection, path: Path) -> int:

@@ -104,8 +104,9 @@ def recent(journal: Journal, rule: str = "") -> list[Change]:
     """The latest changes, of one rule or of any."""
     rows = journal.query(
         "SELECT at, agent, tool, rules, saved, excerpt, refs FROM changes"
-        " WHERE excerpt NOT NULL AND instr(rules, ?) ORDER BY at DESC LIMIT 30",
+        " WHERE excerpt NOT NULL AND instr(rules, ?) AND at > ? ORDER BY at DESC LIMIT 30",
         rule or "{",
+        journal.oldest,
     )
     return [
         Change(at, agent, tool, json.loads(rules), saved, text, json.loads(refs))

@@ -17,6 +17,8 @@ import msgspec
 from toolwash.config import Settings
 from toolwash.engine import Engine
 from toolwash.server import private_proxy
+from toolwash.server.observers import keeping_count
+from toolwash.server.observers.console import Console
 from toolwash_rules.key import Key
 
 from .rules import KEY
@@ -103,6 +105,13 @@ class Proxies(contextlib.ExitStack):
         made = engine(**{"upstream": self._upstream.url} | settings)
         self.callback(made.journal.close)
         return Client(self.enter_context(private_proxy(made, [reports.append], forward)), reports)
+
+    def observed(self, **settings):
+        """In this process, with the console's lines and the journal's counts, which are whole once this stack ends."""
+        made = engine(**{"upstream": self._upstream.url} | settings)
+        self.callback(made.journal.close)
+        counting = self.enter_context(keeping_count(lambda: made, None))
+        return Client(self.enter_context(private_proxy(made, [Console(), *counting])))
 
     def spawn(self, *arguments):
         """As `toolwash serve`, with its console in `log`."""

@@ -1,6 +1,7 @@
 import asyncio
 import logging
 import os
+import signal
 import sys
 from enum import StrEnum
 from pathlib import Path
@@ -47,25 +48,31 @@ def serve(
     config: ConfigOption = None,
 ) -> None:
     """Run the proxy. Point an agent's base URL at it."""
+    # A reload that is asked for during the start must not end the process.
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    from msgspec.structs import replace
+
     from ..config import load_settings, with_options
     from ..engine import Engine
     from ..home import home, load_key
     from ..server import service
-    from ..server.access import Access
+    from ..server.access import VARIABLES, Access
     from ..server.forward import Forward
     from ..server.listener import bind, is_loopback, url_of
     from ..server.observers import keeping_count
     from ..server.observers.console import Console
     from ..server.proxy import Proxy
     from ..server.upstreams import Upstreams
-    from ..server.workers import Supervisor, inherited_socket, next_settings
+    from ..server.workers import Supervisor, inherited_socket, next_orders
 
     inherited = inherited_socket()
     listening = inherited or bind(host, port)
     access = Access.from_environment(is_loopback(listening.getsockname()[0]))
 
-    def load(given: "Settings | None" = None) -> "Engine":
-        settings = given or with_options(load_settings(config), upstream, check or (), report_only)
+    def load() -> "Engine":
+        settings = with_options(load_settings(config), upstream, check or (), report_only)
+        # An agent that prints its environment shows a token in its base URL.
+        settings = replace(settings, secrets=replace(settings.secrets, env=(*settings.secrets.env, *VARIABLES)))
         _check_reach(access, settings, forward)
         Upstreams(settings)  # raises on an unknown vendor
         return Engine(settings, load_key())
@@ -74,7 +81,7 @@ def serve(
         raise SetupError("--tls-key needs --tls-cert beside it.")
     tls = service.tls_context(str(tls_cert), str(tls_key or "")) if tls_cert else None
     log_to_console(as_json=log_format is LogFormat.json)
-    engine = load(next_settings() if inherited else None)
+    engine = orders.engine() if inherited and (orders := next_orders()) else load()
     forwarding, recording = Forward(home() / "authority") if forward else None, recorder(record)
 
     def announce() -> None:
@@ -83,10 +90,8 @@ def serve(
             _announce(url, engine.settings, access, forwarding.ca_file if forwarding else None)
 
     if workers > 1 and not inherited:
-        supervisor = Supervisor([sys.executable, "-P", "-m", "toolwash", *sys.argv[1:]], listening, engine.settings)
-        asyncio.run(
-            supervisor.run(workers, lambda: new.settings if (new := service.reloaded(load)) else None, announce)
-        )
+        supervisor = Supervisor([sys.executable, "-P", "-m", "toolwash", *sys.argv[1:]], listening, engine)
+        asyncio.run(supervisor.run(workers, lambda: service.reloaded(load), announce))
         return
     with keeping_count(lambda: proxy.engine, recording) as observers:
         proxy: Proxy = Proxy(

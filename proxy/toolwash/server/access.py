@@ -13,6 +13,7 @@ from toolwash_rules.faults import SetupError
 
 from ..apis.wire import RequestError
 
+VARIABLES = ("TOOLWASH_TOKEN", "TOOLWASH_DASHBOARD_TOKEN")
 _HEADER = "x-toolwash-token"
 _IN_PATH = re.compile(r"/_toolwash/t/([^/?]*)")
 
@@ -32,8 +33,8 @@ class Access:
 
     @classmethod
     def from_environment(cls, on_loopback: bool) -> "Access":
-        token = _from_environment("TOOLWASH_TOKEN")
-        return cls(on_loopback, token, _from_environment("TOOLWASH_DASHBOARD_TOKEN") or token)
+        token, dashboard_token = map(_from_environment, VARIABLES)
+        return cls(on_loopback, token, dashboard_token or token)
 
     def admit_client(self, request: http.Request, offered: str) -> None:
         if self.client_token and not _is(offered, self.client_token):

@@ -107,7 +107,7 @@ def _check_passing(proxy: Proxy, link: Link, has_body: bool) -> None:
     elif proxy.engine.settings.strict:
         raise RequestError("It is of no known model API, and the settings say `strict = true`.")
     else:
-        proxy.report(Passed(link.request.method, link.path, has_body))
+        proxy.report(Passed(proxy.shown(link, link.request.method), proxy.shown(link, link.path), has_body))
 
 
 async def ask_model(proxy: Proxy, link: Link, prepared: Prepared, as_it_came: bytes | None = None) -> Reply:

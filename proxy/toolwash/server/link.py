@@ -20,9 +20,11 @@ from ..apis.wire import RequestError
 
 if TYPE_CHECKING:
     from .listener import Connection
+    from .screen import Screen
     from .upstreams import Corporate
 
 _LONGEST_HEAD = 256 * 1024
+_MOST_UNREAD_PIECES = 64
 _SECONDS_AWAKE = 60
 """mitmproxy closes a connection after ten silent minutes, so a long wait shows activity this often."""
 
@@ -45,6 +47,8 @@ class Link:
         self.handler, self.context, self._id = streams.handler, streams.context, stream_id
         self.tunnel = streams.tunnel
         self.has_begun = False
+        self.screen: Screen | None = None
+        """Knows the secrets of the request, once that has been cleaned."""
         self._server: connection.Connection | None = None
         self._is_asking = self._has_ended = self._is_handed_over = False
         self._from_client: deque[events.Event] = deque()
@@ -102,6 +106,11 @@ class Link:
                     await arrived.wait()
             seconds -= _SECONDS_AWAKE
         return queue.popleft()
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether the client has sent much that is still to be received."""
+        return len(self._from_client) > _MOST_UNREAD_PIECES
 
     async def receive(self, seconds: float) -> bytes:
         """The client's next bytes, or b"" at their end."""
@@ -219,6 +228,10 @@ class Streams(layers.HttpLayer):
             yield from self.event_to_child(event.link, event)  # type: ignore[arg-type]
             return
         yield from super()._handle_event(event)
-        parser = self.connections.get(self.context.client)
-        if isinstance(parser, layers.Http1Server) and len(parser.buf) > _LONGEST_HEAD:
-            yield commands.CloseConnection(self.context.client)
+        # mitmproxy waits without limit for the end of a head, or of a chunk's size.
+        if isinstance(event, events.DataReceived):
+            parser: object = self.connections.get(event.connection)
+            while inner := getattr(parser, "child_layer", None):
+                parser = inner
+            if isinstance(parser, layers.Http1Server | layers.Http1Client) and len(parser.buf) > _LONGEST_HEAD:
+                yield commands.CloseConnection(event.connection)

@@ -77,6 +77,8 @@ class Connection(LiveConnectionHandler):
         self.tasks: set[asyncio.Task[None]] = set()
         self.awaits_reply: Callable[[], bool] = lambda: True
         """A WebSocket, whose task lasts as long as the connection, says here when it is between turns."""
+        self.is_behind: Callable[[], bool] = lambda: False
+        """A WebSocket says here when its client sends faster than messages are cleaned."""
         self._proxy_login, self._writer = "", writer
         self.layer = Streams(self.layer.context, self)
 
@@ -111,6 +113,12 @@ class Connection(LiveConnectionHandler):
         await self.server_event(events.Start())
         if early:
             await self.server_event(events.DataReceived(self.client, early))
+
+    async def drain_writers(self) -> None:
+        """mitmproxy awaits this before each further read."""
+        await super().drain_writers()
+        while self.is_behind() and self.tasks:
+            await asyncio.sleep(0.01)
 
     async def handle_hook(self, hook: commands.StartHook) -> None:
         if hook.name == "http_connect_upstream" and self._proxy_login:

@@ -20,6 +20,7 @@ from .held import Held, Thread
 from .link import Link, UpstreamError
 from .observers.metrics import Metrics
 from .reports import Observer, Replied, Report, Sent
+from .screen import Screen
 from .turn import Turn
 from .upstreams import Upstreams
 
@@ -56,6 +57,10 @@ class Proxy:
                 cause = error.strerror if isinstance(error, OSError) else type(error).__name__
                 log.error("A request was served, but not recorded or counted: %s.", cause)
 
+    def shown(self, link: Link, text: str) -> str:
+        """A name or a message that comes from this request, fit for a report."""
+        return (link.screen or Screen(self.engine.cleaner.rulebook)).name(text)
+
     async def prepare(self, link: Link, clean: Callable[[], Prepared | None]) -> Prepared | None:
         """Clean in a thread, so that other clients' streams go on meanwhile."""
         seconds = self.engine.settings.limits.seconds
@@ -65,7 +70,9 @@ class Proxy:
             prepared = clean()
             if prepared and prepared.cleaned.histories:
                 took = time.perf_counter() - started
-                self.report(Sent(prepared.api, link.path, link.user_agent, prepared.cleaned, prepared.changed, took))
+                link.screen = screen = Screen(self.engine.cleaner.rulebook, prepared.cleaned.histories)
+                path = screen.name(link.path)
+                self.report(Sent(prepared.api, path, link.user_agent, prepared.cleaned, prepared.changed, took, screen))
             return prepared
 
         try:
@@ -79,10 +86,11 @@ class Proxy:
     def turn(self, prepared: Prepared) -> Turn:
         cleaner, histories = self.engine.cleaner, prepared.cleaned.histories
         history = histories[-1] if histories else cleaner.history(self.held.earlier(prepared.thread))
-        return Turn(prepared.api, history, cleaner, self.held, prepared.thread)
+        return Turn(prepared.api, history, cleaner, self.held, prepared.thread, self.engine.settings.limits.body_bytes)
 
     def report_reply(self, link: Link, turn: Turn) -> None:
-        self.report(Replied(turn.api, link.user_agent, turn.restorer.restored, tuple(turn.restorer.refusals)))
+        defused = tuple(self.shown(link, name) for name in turn.restorer.refusals)
+        self.report(Replied(turn.api, link.user_agent, turn.restorer.restored, defused))
 
     async def ask(self, link: Link, api: Api | None, body: bytes, *, upgrades: bool = False) -> http.Response:
         """Send the body upstream under the client's head. Gives the head of the reply."""

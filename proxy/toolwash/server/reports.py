@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from ..apis.api import Api
 from ..conversation import Cleaned
+from .screen import Screen
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -18,6 +19,8 @@ class Sent:
     cleaned: Cleaned
     changed: bool
     seconds: float
+    screen: Screen
+    """For whatever is shown of `cleaned`. The other fields of all reports have been through it."""
 
 
 @dataclass(frozen=True, slots=True)

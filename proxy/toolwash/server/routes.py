@@ -23,7 +23,7 @@ async def serve(proxy: Proxy, link: Link) -> None:
     except Exception as error:
         status, message = describe(error)
         if not link.path.startswith("/_toolwash"):
-            proxy.report(Failed(link.path, status, message, link.user_agent))
+            proxy.report(Failed(proxy.shown(link, link.path), status, proxy.shown(link, message), link.user_agent))
         if not link.has_begun:
             body = wire.dumps(_api_for_error(link.request).error(status, message))
             # The body may still be coming, and mitmproxy remembers a failed upstream for as long as the connection.

@@ -1,6 +1,7 @@
 """One serving process: it reloads on SIGHUP, and drains on SIGTERM."""
 
 import asyncio
+import contextlib
 import logging
 import signal
 import socket
@@ -12,7 +13,6 @@ from functools import partial
 
 from toolwash_rules.faults import SetupError
 
-from ..config import Settings
 from ..engine import Engine
 from . import routes, workers
 from .listener import Listener
@@ -43,13 +43,16 @@ def reloaded(load: Callable[[], Engine]) -> Engine | None:
     except SetupError as error:
         log.error("The old settings stay in force. %s", error)
         return None
+    except Exception as error:
+        log.error("The old settings stay in force. Reading the new ones failed with %s.", type(error).__name__)
+        return None
     log.info("The settings were reloaded.%s", f" {REPORT_ONLY}" * engine.settings.report_only)
     return engine
 
 
 class Service:
-    def __init__(self, proxy: Proxy, load: Callable[[Settings | None], Engine]) -> None:
-        """`load` makes an engine from the given settings, or from the file. It raises SetupError."""
+    def __init__(self, proxy: Proxy, load: Callable[[], Engine]) -> None:
+        """`load` makes an engine from the settings file. It raises SetupError."""
         self._proxy, self._load = proxy, load
         self._stop, self._hurry = asyncio.Event(), asyncio.Event()
         self._reloading = threading.Lock()
@@ -73,13 +76,14 @@ class Service:
         await listener.drain(self._proxy.engine.settings.limits.drain_seconds, self._hurry)
 
     def _follow_supervisor(self, loop: asyncio.AbstractEventLoop) -> None:
-        while settings := workers.next_settings():
-            self._reload(settings)
-        loop.call_soon_threadsafe(self._stop.set)
+        while orders := workers.next_orders():
+            self._reload(orders)
+        with contextlib.suppress(RuntimeError):  # the loop has ended already
+            loop.call_soon_threadsafe(self._stop.set)
 
-    def _reload(self, settings: Settings | None = None) -> None:
+    def _reload(self, orders: workers.Orders | None = None) -> None:
         def load() -> Engine:
-            self._proxy.use(engine := self._load(settings))
+            self._proxy.use(engine := orders.engine() if orders else self._load())
             return engine
 
         with self._reloading:

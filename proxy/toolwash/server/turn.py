@@ -12,6 +12,7 @@ from ..conversation import Cleaner
 from ..conversation.history import Entry, History, Said
 from ..restore import Restorer
 from .held import Held, Thread
+from .link import UpstreamError
 
 _RECENT_CALLS = 64
 """Events may still repeat these after their results have come."""
@@ -19,13 +20,14 @@ _MOST_ENTRIES = 2000
 
 
 class Turn:
-    """Its methods raise CannotDefuse."""
+    """Its methods raise CannotDefuse, and UpstreamError if more than `most` bytes of calls would have to be held."""
 
-    def __init__(self, api: Api, history: History, cleaner: Cleaner, held: Held, thread: Thread) -> None:
+    def __init__(self, api: Api, history: History, cleaner: Cleaner, held: Held, thread: Thread, most: int) -> None:
         self.api, self.history, self._cleaner, self._held, self._thread = api, history, cleaner, held, thread
         self.restorer = Restorer(history, cleaner.roles, cleaner.restore_into)
         self._calls = CallStream(api, lambda call: self.restorer(call))
         self._entries, self._noted = tuple(history.entries), 0
+        self._most, self._holding = most, 0
 
     @property
     def is_holding(self) -> bool:
@@ -38,6 +40,9 @@ class Turn:
         return body
 
     def event(self, event: Event) -> Iterator[Event]:
+        self._holding = self._holding + len(event.raw or event.data) if self.is_holding else 0
+        if self._holding > self._most:
+            raise UpstreamError("a tool call of its reply is over limits.body_bytes")
         for passed in self._calls.feed(event):
             # The agent may continue as soon as it has the last event, so the state must be there before.
             if self._thread.is_stored and b'"delta"' not in passed.data[:400]:

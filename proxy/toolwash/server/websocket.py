@@ -25,6 +25,7 @@ from .proxy import Proxy
 from .reports import Gated
 
 log = logging.getLogger("toolwash")
+_SECONDS_OF_SILENCE = 10
 
 
 class _Side:
@@ -97,8 +98,14 @@ class _Conversation:
         self._lanes = Lanes(
             proxy, api, client_of(link), lambda turn: None if self._only_reports else proxy.report_reply(link, turn)
         )
-        self._sent_at = time.monotonic()
-        link.handler.awaits_reply = lambda: self._lanes.awaits_reply
+        self._sent_at = self._asked_at = time.monotonic()
+        self._is_cleaning = False
+        link.handler.awaits_reply, link.handler.is_behind = self._awaits_reply, lambda: link.is_behind
+
+    def _awaits_reply(self) -> bool:
+        # Realtime and Live have one endless turn, so only silence shows that they are idle.
+        is_silent = time.monotonic() - max(self._sent_at, self._asked_at) > _SECONDS_OF_SILENCE
+        return self._is_cleaning or (self._lanes.awaits_reply and (bool(self._api.continues) or not is_silent))
 
     async def run(self) -> None:
         directions = [asyncio.create_task(self._upward()), asyncio.create_task(self._downward())]
@@ -125,6 +132,7 @@ class _Conversation:
                     return
 
     async def _cleaned(self, frame: bytes) -> bytes:
+        self._is_cleaning = True
         try:
             prepared = await self._proxy.prepare(self._link, self._lanes.cleaning(frame))
             assert prepared
@@ -134,6 +142,8 @@ class _Conversation:
                 raise
             log.warning("A message goes on unread, as the settings say `report_only = true`. %s", error)
             return frame
+        finally:
+            self._is_cleaning, self._asked_at = False, time.monotonic()
         return frame if self._only_reports else prepared.cleaned.body
 
     def _rewritten(self, event: Event) -> Iterator[Event]:

@@ -10,11 +10,18 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import msgspec
 from prometheus_client import multiprocess
 
+from toolwash_rules.key import Key
+from toolwash_rules.rulebook import Rulebook
+
 from ..config import Settings
+from ..conversation import Cleaner
+from ..engine import Engine
+from ..home import cache_folder
 from .observers.metrics import SHARED_FOLDER
 
 log = logging.getLogger("toolwash")
@@ -22,21 +29,42 @@ INHERITED = "TOOLWASH_WORKER_SOCKET"
 _SECONDS_OF_A_GOOD_RUN = 5
 
 
+class Orders(msgspec.Struct, frozen=True):
+    """The settings, with the key and the values of the env files as the supervisor last read them."""
+
+    settings: Settings
+    key: str
+    always: dict[str, str]
+
+    @classmethod
+    def of(cls, engine: Engine) -> "Orders":
+        rulebook = engine.cleaner.rulebook
+        return cls(engine.settings, rulebook.key.text, dict(rulebook.choices.always))
+
+    def engine(self) -> Engine:
+        secrets = msgspec.structs.replace(self.settings.secrets, env_files=())
+        engine = Engine(msgspec.structs.replace(self.settings, secrets=secrets), key := Key(self.key))
+        if self.settings.secrets.env_files:
+            choices = replace(engine.cleaner.rulebook.choices, always=self.always)
+            engine.cleaner = Cleaner(Rulebook(key, choices, cache_folder()), engine.settings)
+        return engine
+
+
 class Supervisor:
-    """Keeps the workers alive. They get their settings from here, a line of JSON at a time, on standard input.
+    """Keeps the workers alive. They get their orders from here, a line of JSON at a time, on standard input.
 
     So a worker that is replaced while the settings file is broken runs with the same settings as the others. When its
     standard input closes, a worker drains and ends, and so none outlives the supervisor.
     """
 
-    def __init__(self, command: Sequence[str], listening: socket.socket, settings: Settings) -> None:
-        self._command, self._listening, self._settings = command, listening, settings
+    def __init__(self, command: Sequence[str], listening: socket.socket, engine: Engine) -> None:
+        self._command, self._listening, self._orders = command, listening, Orders.of(engine)
         self._workers: set[asyncio.subprocess.Process] = set()
         self._is_stopping = False
 
-    async def run(self, count: int, reload: Callable[[], Settings | None], on_ready: Callable[[], None]) -> None:
+    async def run(self, count: int, reload: Callable[[], Engine | None], on_ready: Callable[[], None]) -> None:
         loop = asyncio.get_running_loop()
-        loop.add_signal_handler(signal.SIGHUP, lambda: self._tell(reload()))
+        loop.add_signal_handler(signal.SIGHUP, lambda: self._use(reload()))
         for number in (signal.SIGINT, signal.SIGTERM):
             loop.add_signal_handler(number, self._stop)
         on_ready()
@@ -53,7 +81,7 @@ class Supervisor:
                 *self._command, stdin=asyncio.subprocess.PIPE, env=environment, pass_fds=[descriptor], process_group=0
             )
             self._workers.add(worker)
-            self._tell(self._settings, [worker])
+            self._tell(worker)
             if self._is_stopping:
                 worker.terminate()
             status = await worker.wait()
@@ -63,12 +91,15 @@ class Supervisor:
                 log.warning("Worker %d ended with status %d, and is being replaced.", worker.pid, status)
                 await asyncio.sleep(1 if time.monotonic() - started < _SECONDS_OF_A_GOOD_RUN else 0)
 
-    def _tell(self, settings: Settings | None, workers: Sequence[asyncio.subprocess.Process] = ()) -> None:
-        if settings:
-            self._settings = settings
-            for worker in workers or self._workers:
-                assert worker.stdin
-                worker.stdin.write(msgspec.json.encode(settings) + b"\n")
+    def _use(self, engine: Engine | None) -> None:
+        if engine:
+            self._orders = Orders.of(engine)
+            for worker in self._workers:
+                self._tell(worker)
+
+    def _tell(self, worker: asyncio.subprocess.Process) -> None:
+        assert worker.stdin
+        worker.stdin.write(msgspec.json.encode(self._orders) + b"\n")
 
     def _stop(self) -> None:
         self._is_stopping = True
@@ -84,7 +115,8 @@ def inherited_socket() -> socket.socket | None:
     return socket.socket(fileno=int(descriptor)) if descriptor else None
 
 
-def next_settings() -> Settings | None:
+def next_orders() -> Orders | None:
     """Waits for the supervisor's word. None once it is gone."""
+    # Unbuffered, as a thread that waits in a buffered read aborts Python's exit.
     line = b"".join(iter(lambda: os.read(sys.stdin.fileno(), 1).replace(b"\n", b""), b""))
-    return msgspec.json.decode(line, type=Settings) if line else None
+    return msgspec.json.decode(line, type=Orders) if line else None

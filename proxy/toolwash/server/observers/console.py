@@ -3,6 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Callable, Iterable
+from itertools import islice
 
 from toolwash_rules.result import Finding, RuleName
 
@@ -68,7 +69,8 @@ class Console:
     def _sent(self, report: Sent) -> None:
         new = [finding for step in report.cleaned.fresh for finding in step.cleaned.findings]
         earlier = max(0, len(report.cleaned.findings) - len(new))
-        tools = ", ".join(dict.fromkeys(label(finding.tool) for finding in new if finding.tool))[:120]
+        names = dict.fromkeys(finding.tool for finding in new if finding.tool)
+        tools = ", ".join(label(report.screen.name(name)) for name in islice(names, 20))[:120]
         done = [summary(new) + (f" ({tools})" if tools else "")] * bool(new)
         done += [f"{earlier} earlier change{'s' * (earlier > 1)} repeated"] * bool(earlier)
         api, path, mode = report.api.name, label(report.path), " (report only, SENT UNCHANGED)" * self._is_report_only()

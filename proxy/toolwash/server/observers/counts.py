@@ -1,6 +1,7 @@
 """Writes the counts behind `toolwash stats` and the dashboard to the journal, in batches and off the event loop."""
 
 import json
+import logging
 import sqlite3
 import threading
 import time
@@ -12,10 +13,13 @@ from toolwash_rules.notices import NOTICE, PLACEHOLDER
 from ...conversation.history import Answered, Called, Step, saved
 from ...engine import Engine
 from ..reports import Failed, Gated, Replied, Report, Sent
+from ..screen import Screen
 from .labels import agent_of, label
 
+log = logging.getLogger("toolwash")
 _SECONDS_BETWEEN_WRITES = 0.5
 _MOST_WAITING = 5000
+_MOST_KEPT_BACK = 200
 _MOST_TOOLS = 500
 _LONGEST_EXCERPT = 900
 _ADD = "INSERT INTO counts VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET value = value + excluded.value"
@@ -26,7 +30,7 @@ class Counts:
         """`engine` gives the one that is in force, which a reload replaces."""
         self._engine, self._lock, self._stop = engine, threading.Lock(), threading.Event()
         self._counts: Counter[tuple[int, str, str, str, str]] = Counter()
-        self._steps: list[tuple[float, str, Step]] = []
+        self._steps: list[tuple[float, str, Step, Screen]] = []
         self._tools: set[str] = set()
         self._writer = threading.Thread(target=self._write_until_stopped, daemon=True)
         self._writer.start()
@@ -38,7 +42,8 @@ class Counts:
                 if value:
                     self._counts[int(now // 3600), agent, self._tool(tool), name, detail] += value
             if isinstance(report, Sent) and len(self._steps) < _MOST_WAITING:
-                self._steps += [(now, agent, step) for step in report.cleaned.fresh if step.cleaned.findings]
+                changed = (step for step in report.cleaned.fresh if step.cleaned.findings)
+                self._steps += [(now, agent, step, report.screen) for step in changed]
 
     def close(self) -> None:
         self._stop.set()
@@ -50,9 +55,13 @@ class Counts:
         return label(name) if label(name) in self._tools else "(others)"
 
     def _write_until_stopped(self) -> None:
-        while not self._stop.wait(_SECONDS_BETWEEN_WRITES):
-            self._write()
-        self._write()
+        is_last = False
+        while not is_last:
+            is_last = self._stop.wait(_SECONDS_BETWEEN_WRITES)
+            try:
+                self._write()
+            except Exception as error:
+                log.error("Requests were served, but not counted: %s.", type(error).__name__)
 
     def _write(self) -> None:
         with self._lock:
@@ -61,9 +70,16 @@ class Counts:
             return
         with self._engine().journal.writing() as database:
             if database:
-                for at, agent, step in steps:
-                    self._add_change(database, at, agent, step, counts)
-                database.executemany(_ADD, [(*key, value) for key, value in counts.items()])
+                added = counts.copy()
+                for at, agent, step, screen in steps:
+                    self._add_change(database, at, agent, step, screen, added)
+                database.executemany(_ADD, [(*key, value) for key, value in added.items()])
+                database.commit()
+                counts, steps = Counter(), []
+        # What a journal that is out of order did not take waits for the next try.
+        with self._lock:
+            self._counts.update(counts)
+            self._steps = (steps + self._steps)[-_MOST_KEPT_BACK:] if steps else self._steps
 
     def _add_change(
         self,
@@ -71,18 +87,19 @@ class Counts:
         at: float,
         agent: str,
         step: Step,
+        screen: Screen,
         counts: Counter[tuple[int, str, str, str, str]],
     ) -> None:
         """Another worker, or this one before a restart, may have counted the same result."""
         cleaned, is_result = step.cleaned, isinstance(step, Answered)
         called = step.called if isinstance(step, Answered) else step if isinstance(step, Called) else None
         identity = self._engine().cleaner.rulebook.key.keep(f"{called and called.call.id}\n{cleaned.text}").ref
-        tool = self._tool(cleaned.tool.name) or ("(unknown tool)" if is_result else "(message)")
+        tool = self._tool(screen.name(cleaned.tool.name)) or ("(unknown tool)" if is_result else "(message)")
         rules = Counter(finding.rule for finding in cleaned.findings)
         refs = {finding.ref: finding.rule for finding in cleaned.findings if finding.ref}
         # What people and the model wrote is theirs: only its placeholders are shown.
-        excerpt = _excerpt(cleaned.text) if is_result else " ".join(PLACEHOLDER.findall(cleaned.text)[:10])
-        row = identity, at, agent, tool, json.dumps(rules), saved(step), excerpt, json.dumps(refs)
+        text = screen.cleaned(cleaned.text) if is_result else " ".join(PLACEHOLDER.findall(cleaned.text)[:10])
+        row = identity, at, agent, tool, json.dumps(rules), saved(step), _excerpt(text), json.dumps(refs)
         if database.execute("INSERT OR IGNORE INTO changes VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row).rowcount:
             place = int(at // 3600), agent, tool
             counts.update({(*place, "rule", rule): count for rule, count in rules.items()})

@@ -22,7 +22,7 @@ _AGENTS = {
     "cohere": "cohere-sdk",
     "mistral": "mistral-sdk",
 }
-_UNSAFE = re.compile(r"[^\w./:@ -]", re.ASCII)
+_UNSAFE = re.compile(r"[^\w./:@… -]", re.ASCII)
 _RANDOM = re.compile(r"(?=[A-Za-z_-]{0,40}\d|[\w-]{0,40}[a-z][A-Z]{2})[A-Za-z0-9_-]{16,}")
 
 
