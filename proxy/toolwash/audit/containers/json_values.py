@@ -37,6 +37,15 @@ def rewrite(source: Source, change: Change) -> Iterator[bytes]:
         yield source.encode(respelled(record.text, record.value) if is_respelled else record.text)
 
 
+def _is_closed(text: str) -> bool:
+    """Whether the value that starts the text also ends in it."""
+    try:
+        _DECODER.raw_decode(text)
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
 class _Splitter:
     def __init__(self, source: Source) -> None:
         self._source, self._text, self._at = source, "", 0
@@ -135,6 +144,9 @@ class _Splitter:
             if not self._more():
                 yield self._value(_NEXT_LINE)
                 return
+        if _is_closed(self._text[self._at : found.start()]):
+            yield self._value(_NEXT_LINE)  # the list is a later document's
+            return
         head = self._take(found.end() - self._at)
         yield head
         if (yield from self._items()):
