@@ -116,7 +116,7 @@ class Connection(LiveConnectionHandler):
 
     async def drain_writers(self) -> None:
         """mitmproxy awaits this before each further read."""
-        await super().drain_writers()
+        await super().drain_writers()  # type: ignore[no-untyped-call]
         while self.is_behind() and self.tasks:
             await asyncio.sleep(0.01)
 

@@ -7,11 +7,14 @@ import socket
 import threading
 
 import pytest
+from websockets.sync.client import connect
+from websockets.sync.server import serve
 
 from tests.support.proxies import wait_until
 from tests.support.samples import ENV, TOKEN
 from tests.support.upstream import Reply
 from tests.support.wires import ANTHROPIC, Use, events, sse
+from toolwash.engine import Engine
 from toolwash.server.reports import Failed
 
 PATH, REQUEST = ANTHROPIC.path, ANTHROPIC.request([Use("read_file", {"path": ".env"}, ENV)])
@@ -56,7 +59,9 @@ def test_an_upstream_that_stalls_in_mid_stream(proxies, upstream):
 
 
 @pytest.mark.parametrize(
-    "garbage", [[TOKEN.encode() + b"\r\n"], [b"2\r\n" + TOKEN.encode()], [BLOCK] * 32], ids=["size", "end", "endless"]
+    "garbage",
+    [[TOKEN.encode() + b"\r\n"], [b"2\r\n%s\r\n" % TOKEN.encode()], [BLOCK] * 32],
+    ids=["size", "end", "endless"],
 )
 def test_bad_chunking(proxies, garbage):
     with raw_upstream(OPENING, *garbage) as url:
@@ -86,7 +91,7 @@ def test_what_never_ends_is_not_held_for_ever(proxies, upstream, chunks):
     assert proxy.send(PATH, REQUEST).status == 200
 
 
-def test_a_slow_client_slows_the_upstream_and_gets_everything(proxy, upstream):
+def test_a_slow_client_slows_the_upstream_until_it_reads(proxy, upstream):
     event, count, sent = sse({"type": "ping", "padding": BLOCK.decode()}, "ping"), 1024, []
     upstream.replies = [Reply(chunks=(sent.append(1) or event for _ in range(count)))]
     with contextlib.closing(proxy.open(PATH, REQUEST)) as slow:
@@ -94,8 +99,25 @@ def test_a_slow_client_slows_the_upstream_and_gets_everything(proxy, upstream):
         # Each of these takes the proxy several turns of its loop, in each of which it could read more.
         for _ in range(128):
             assert proxy.send("/_toolwash/health").status == 200
-        assert len(sent) < count // 2
-        assert len(slow.getresponse().read()) == count * len(event)
+        assert (ahead := len(sent) + 1) < count // 2
+        assert slow.getresponse().read(ahead * len(event)) == ahead * event
+
+
+def test_a_socket_is_read_no_faster_than_it_is_cleaned(proxies, monkeypatch):
+    go_on, clean, count, sent, received = threading.Event(), Engine.clean, 1024, [], []
+    monkeypatch.setattr(Engine, "clean", lambda *arguments: go_on.wait(60) and clean(*arguments))
+    frame = json.dumps({"type": "input_audio_buffer.append", "audio": BLOCK.decode()})
+    with serve(lambda connection: received.extend(map(len, connection)), "127.0.0.1", 0) as model:
+        threading.Thread(target=model.serve_forever, daemon=True).start()
+        proxy = proxies.start(upstream=f"http://127.0.0.1:{model.socket.getsockname()[1]}")
+        with connect(f"ws://127.0.0.1:{proxy.port}/v1/realtime") as agent:
+            threading.Thread(target=lambda: [sent.append(agent.send(frame)) for _ in range(count)], daemon=True).start()
+            for _ in range(128):
+                assert proxy.send("/_toolwash/health").status == 200
+            sent_early = len(sent)
+            go_on.set()
+            wait_until(lambda: len(received) == count)
+    assert sent_early < count // 2
 
 
 def test_a_client_that_vanishes_frees_the_upstream(proxy, upstream):

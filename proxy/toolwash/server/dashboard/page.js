@@ -34,7 +34,7 @@ function stack(rules, most, dimension) {
 function bars(id, entries) {
   const top = entries.filter(([, rules]) => sum(rules)).sort((a, b) => sum(b[1]) - sum(a[1])).slice(0, 8);
   const rows = top.map(([name, rules]) => {
-    const label = make("span", "", name);
+    const label = make("span", "", name.replace(/^mcp__/, ""));
     label.title = name;
     return make("div", "bar", label, stack(rules, sum(top[0][1]), "width"), make("span", "", number(sum(rules))));
   });
