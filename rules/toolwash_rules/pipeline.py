@@ -31,14 +31,16 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 def clean(result: Result, context: Context) -> Result:
     """The result as the model should see it. If a rule raises, the result is withheld whole."""
     try:
-        cleaned = replace(result, parts=tuple(map(_well_formed, result.parts)))
+        parts = tuple(map(_well_formed, result.parts))
+        cleaned = result if parts == result.parts else replace(result, parts=parts)
         # A cut can bring lines together that mean something new. Going round again makes cleaning twice change nothing.
         for _ in range(3):
             kept = len(cleaned.kept)
             with sharing(cleaned.text):
                 for rule in RULES:
                     cleaned = rule(cleaned, context)
-            cleaned = replace(cleaned, parts=attach(cleaned.parts, cleaned.notices), notices=())
+            if cleaned.notices:
+                cleaned = replace(cleaned, parts=attach(cleaned.parts, cleaned.notices), notices=())
             if len(cleaned.kept) == kept:
                 break
     except Exception as error:

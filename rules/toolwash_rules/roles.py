@@ -26,6 +26,7 @@ PATH_FIELDS = (
 )
 _FOLDER_FIELDS = ("workdir", "cwd", "working_directory", "dir_path", "directory")
 _COMMAND_FIELDS = ("command", "cmd", "commands", "script")
+_MOST_REMEMBERED = 2000
 _FETCHES = frozenset(["read", "get", "view", "fetch"])
 _RUNS_CODE = frozenset(
     "run exec execute eval python repl code interpreter shell bash terminal command sandbox notebook cell test tests "  # noqa: SIM905
@@ -39,6 +40,7 @@ _LOG_COMMAND = re.compile(r"\b(?:logs|journalctl|dmesg)\b|--log\b|\.log\b")
 class Roles:
     chosen: Mapping[str, Role] = field(default_factory=dict)
     """The roles that the settings give."""
+    _by_name: dict[tuple[str, str], tuple[ToolProfile, Tool]] = field(default_factory=dict, init=False, compare=False)
 
     def profile(self, name: str) -> ToolProfile | None:
         """What is known of a tool by its exact name."""
@@ -56,6 +58,18 @@ class Roles:
 
     def tool(self, name: str, arguments: Arguments = "", folder: str = "") -> Tool:
         """What a call tells about its result. `folder` is the agent's working folder, if it has said so."""
+        profile, tool = self._by_name.get((name, folder)) or self._named(name, folder)
+        role = tool.role
+        if role == "shell":
+            return _as_shell(tool, _script_fields(arguments) if profile.is_script else arguments)
+        if role not in ("read", "edit") or isinstance(arguments, str):
+            return tool
+        path = first_text(arguments, (*PATH_FIELDS, "dir_path")) or ("." if profile.searches else "")
+        tool = replace(tool, role="read") if arguments.get("command") == "view" else tool
+        return replace(tool, subject=path if role == "read" else "", paths=(resolve(path, folder),) if path else ())
+
+    def _named(self, name: str, folder: str) -> tuple[ToolProfile, Tool]:
+        """What the name alone tells. It is remembered, as every call asks."""
         profile, role, words = self.profile(name) or ToolProfile(), self.role(name), _words(name)
         tool = Tool(
             name,
@@ -68,13 +82,9 @@ class Roles:
             is_extension=profile.is_extension or name.startswith(("mcp_", "mcp.", "mcp-")),
             reports_failures=profile.reports_failures,
         )
-        if role == "shell":
-            return _as_shell(tool, _script_fields(arguments) if profile.is_script else arguments)
-        if role not in ("read", "edit") or isinstance(arguments, str):
-            return tool
-        path = first_text(arguments, (*PATH_FIELDS, "dir_path")) or ("." if profile.searches else "")
-        tool = replace(tool, role="read") if arguments.get("command") == "view" else tool
-        return replace(tool, subject=path if role == "read" else "", paths=(resolve(path, folder),) if path else ())
+        if len(self._by_name) < _MOST_REMEMBERED and len(name) + len(folder) < 400:
+            self._by_name[name, folder] = profile, tool
+        return profile, tool
 
 
 def first_text(arguments: Mapping[str, object], names: tuple[str, ...]) -> str:

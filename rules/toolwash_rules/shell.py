@@ -14,6 +14,7 @@ _NEUTRAL = frozenset(["echo", "printf", "true", "pwd"])
 _TAKES_VALUE = re.compile(r"-[ABCefgmtT]|--(?:glob|type|regexp|include|exclude|context|max-count|lines|bytes)")
 _HARMLESS_REDIRECT = re.compile(r"(?<!\S)(?:\d?>&\d|(?:\d|&)?> ?/dev/null)")
 _RUNS_MORE = re.compile(r"\$\(|`|[<>]\(")
+_MAY_PRINT = re.compile(rf"\b(?:{'|'.join(sorted(_PRINTERS | _SEARCHERS))}|git|gh|toolwash)\b")
 _LONGEST = 4000
 
 
@@ -35,7 +36,7 @@ def unwrapped(command: object) -> str:
 
 def reading(command: str, folder: str = "") -> Reading | None:
     """What the command prints, if every pipeline in it starts by printing content and nothing is written."""
-    pipelines = _pipelines(command)
+    pipelines = _pipelines(command) if _MAY_PRINT.search(command) else None
     if pipelines is None:
         return None
     paths: list[str] = []

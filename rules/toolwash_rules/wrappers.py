@@ -43,6 +43,8 @@ def unwrap(result: Result) -> Result:
     status = next((status for status in statuses if status is not None), None)
     if not result.is_error and any(mark.get("failed") is not None for mark in marks):
         result = replace(result, is_error=True).finding("unflagged-error", "marked a reported failure as an error")
+    if not marks and status == result.exit_status:
+        return result
     return replace(result, parts=tuple(bodies), wrappers=tuple(wrappers), exit_status=status)
 
 
@@ -55,5 +57,7 @@ def _status_field(body: str) -> int | None:
 
 
 def wrap(result: Result) -> Result:
+    if not result.wrappers:
+        return result
     parts = (before + body + after for body, (before, after) in zip(result.parts, result.wrappers, strict=True))
     return replace(result, parts=tuple(parts), wrappers=())

@@ -89,7 +89,7 @@ def measure(book: Rulebook, cache: Path, quick: bool) -> list[tuple[str, ...]]:
             "Kingfisher": by_kingfisher(cache / "kingfisher"),
         }
         for name, generate in _SETS.items():
-            cases = list(generate(_SEED, 100 if quick else 3000))
+            cases = list(generate(_SEED, 100 if quick else 2000))
             for tool, wash in tools.items():
                 result = score(cases, wash)
                 rows.append((name, tool, f"{result.hidden:.1%}", f"{result.touched:.1%}", f"{result.lost:.1%}"))
@@ -111,14 +111,12 @@ def source_files() -> Iterator[tuple[str, list[Path]]]:
 
 
 def measure_source(book: Rulebook, quick: bool) -> list[tuple[str, ...]]:
-    rows: list[tuple[str, ...]] = [("Source", "Files", "With no secret found")]
+    rows: list[tuple[str, ...]] = [("Source", "Distinct files", "With no secret found")]
     for name, files in source_files():
-        files = files[::40] if quick else files
-        if files:
-            touched = sum(
-                bool(find(path.read_text(errors="replace"), str(path), book.context()))
-                for path in files
-                if path.exists()
-            )
-            rows.append((name, f"{len(files):,}", f"{1 - touched / len(files):.2%}"))
+        chosen = (path for path in files[:: 40 if quick else 1] if path.is_file())
+        # Some trees hold a copy of one file for each platform.
+        texts = {path.read_text(errors="replace"): str(path) for path in chosen}
+        if texts:
+            touched = sum(bool(find(text, path, book.context())) for text, path in texts.items())
+            rows.append((name, f"{len(texts):,}", f"{1 - touched / len(texts):.2%}"))
     return rows

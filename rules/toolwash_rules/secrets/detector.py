@@ -57,6 +57,8 @@ class Detector:
     """False for a user's pattern."""
     prefixes: tuple[str, ...] = ()
     """What its tokens start with. A token that is folded over lines is found by these."""
+    needs_long_word: bool = False
+    """Its trigger has no literal, so it runs only on lines that may hold something random."""
 
     def find(self, text: str, start: int, end: int) -> Iterator[Hit]:
         seconds = None if self.trusted else 1 + (end - start) / 500_000

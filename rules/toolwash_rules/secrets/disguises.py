@@ -22,6 +22,7 @@ class Disguise:
     trigger: str
     """As a detector's trigger. The lines where it matches are handed to `find`."""
     find: Callable[[str, Sequence[Span], Scan], Iterator[Hit]]
+    needs_long_word: bool = False
 
 
 def _in_view(
@@ -124,8 +125,8 @@ DISGUISES = (
         partial(_in_view, unescaped),
     ),
     Disguise(r"%(?:3[ADF]|2[0256F]|40|0A|5[BD]|3[ad]%|2f)[\w%=]", partial(_in_view, unquoted)),
-    Disguise(r"\w{12}(?:-\]|\+\})", partial(_in_view, without_diff_marks)),
-    Disguise(rf"[^A-Za-z0-9+/](?:{_QUAD}){{5}}", _in_base64),
-    Disguise(rf"[^0-9a-fA-F]{_HEX_OF_TEXT}{{16}}", _in_hex),
-    Disguise(r"\b00[0-9a-f]{3,5}0:? {1,2}[0-9a-f]{2}", _in_dump),
+    Disguise(r"\w\w(?:-\]|\+\})", partial(_in_view, without_diff_marks)),
+    Disguise(rf"[^A-Za-z0-9+/](?:{_QUAD}){{5}}", _in_base64, needs_long_word=True),
+    Disguise(rf"[^0-9a-fA-F]{_HEX_OF_TEXT}{{16}}", _in_hex, needs_long_word=True),
+    Disguise(r"000[0-9a-f]{2,4}0:? {1,2}[0-9a-f]{2}", _in_dump),
 )

@@ -2,12 +2,13 @@
 
 import re
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
 from kingfisher_sdk import Rules, Scanner
 
+from .candidates import Excerpt
 from .detector import Hit, slug
 from .names import classify, is_cursor
 from .randomness import has_random_run
@@ -22,8 +23,7 @@ _LEFT_OUT = re.compile(
 )
 # Many of its rules want a space or a quote after a token, and miss one before other punctuation.
 _BLANKS = bytes.maketrans(b",()[]{}<>&\\*!|?#@", b" " * 17)
-STOP = r"[\w=-]{16}(?:\.|[A-Za-z0-9]{10}:)[ \n]"
-"""A trigger: it fires just after a full stop or colon that ends a long word. Elsewhere, these are in tokens."""
+_STOP = re.compile(rb"[.:](?=[ \n])(?:(?<=\.)|(?<=[A-Za-z0-9]{10}:)(?<=[\w=-]{26}:))")
 _NAME_BEFORE = re.compile(r"([A-Za-z][\w.-]{0,60})[\"' ]{0,3}[:=][\"' ]{0,3}\Z")
 _AN_ID = re.compile(r"(?:(?i:[_.-]|^)(?i:s?ids?|sha\d*|hash|digest|commit|checksum|etag|uuid|version)|Id|ID)$")
 _LOADING = threading.Lock()
@@ -53,14 +53,13 @@ class Kingfisher:
         found = ((_kind(rule["id"]), rule["name"]) for rule in self._rules.metadata())
         return {kind: description for kind, description in found if not _LEFT_OUT.search(kind)}
 
-    def find(self, text: str, searchable: bytes, stops: Iterable[int]) -> Iterator[Hit]:
-        data = bytearray(searchable.translate(_BLANKS))
-        for position in stops:
-            data[position] = ord(" ")
-        for finding in self._scanner.scan(bytes(data)):
-            kind = _kind(finding.rule_id)
-            start, end = finding.location["start_offset"] - 1, finding.location["end_offset"] - 1
-            value = text[start:end]
+    def find(self, text: str, excerpt: Excerpt) -> Iterator[Hit]:
+        # Its rule for private keys is not used, and takes quadratic time on a run of their headers.
+        data = _STOP.sub(b" ", excerpt.data.translate(_BLANKS)).replace(b"-----BEGIN", b" " * 10)
+        for finding in self._scanner.scan(data):
+            kind, place = _kind(finding.rule_id), finding.location
+            start = excerpt.locate(place["start_offset"] - 1)[1]
+            value = text[start : start + place["end_offset"] - place["start_offset"]]
             if not _LEFT_OUT.search(kind) and start >= 0 and "://" not in value and len(value.split()) == 1:
                 yield Hit(start, start + len(value.rstrip()), kind, spared=_why_not(text, start, value), rule=kind)
 

@@ -18,6 +18,7 @@ from .randomness import has_random_run, looks_random
 from .standins import is_example
 
 _BUILT_IN = Path(__file__).with_name("packs")
+_LONGEST_REPEAT = 32
 _ALPHANUMERIC = string.ascii_letters + string.digits
 _ALPHABETS = {
     "a": _ALPHANUMERIC,
@@ -99,15 +100,19 @@ def _detector(rule: Rule, origin: str, trusted: bool) -> Detector:
     elif trusted and not trigger:
         trigger = _opening(pattern)
     read = partial(_read, slug(rule.id), trusted)
-    return Detector(rule.id, rule.description, trigger, pattern, read, origin, trusted, rule.prefixes)
+    # A prefix of two characters is found so often that it is no better than none.
+    is_faint = (
+        trusted and not rule.keywords and (min(map(len, rule.prefixes), default=0) < 3) and "(?P<secret>" not in pattern
+    )
+    return Detector(rule.id, rule.description, trigger, pattern, read, origin, trusted, rule.prefixes, is_faint)
 
 
 def _opening(pattern: str) -> str:
     """The pattern up to its first long repeat: enough for a trigger, and far cheaper to compile."""
-    cut = re.search(r"\{[1-9]\d+(?:,\d*)?\}", pattern)
+    cut = re.search(r"\{([1-9]\d+)(?:,\d*)?\}", pattern)
     if not cut:
         return pattern
-    head = pattern[: cut.start()] + "{10}"
+    head = pattern[: cut.start()] + f"{{{min(int(cut[1]), _LONGEST_REPEAT)}}}"
     return head + ")" * (head.count("(") - head.count(")"))
 
 

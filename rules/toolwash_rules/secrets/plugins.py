@@ -50,7 +50,17 @@ def built_in() -> list[Detector]:
                 name, re.sub(r"\{[1-9]\d\d?,\d*\}.*", "{10}", pattern) if "(" not in pattern[4:] else pattern
             )
             read = partial(_read_token, kind)
-            detectors.append(Detector(f"{kind}-{number}", plugin.secret_type, trigger, pattern, read, "detect-secrets"))
+            detectors.append(
+                Detector(
+                    f"{kind}-{number}",
+                    plugin.secret_type,
+                    trigger,
+                    pattern,
+                    read,
+                    "detect-secrets",
+                    needs_long_word=True,
+                )
+            )
     return detectors
 
 

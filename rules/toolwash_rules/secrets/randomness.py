@@ -1,7 +1,9 @@
 """Tells random characters from words. Entropy cannot: `getUserCredentials` has as much as a short token."""
 
 import re
+from functools import lru_cache
 from itertools import pairwise
+from operator import sub
 
 # The 310 pairs of letters that make up 98% of the words in source code and its comments.
 _FOLLOWERS = """
@@ -27,6 +29,7 @@ _TECHNICAL = re.compile(
     r"|(?i:auth[012]|x509|d?25519|pkcs\d\d?|pbkdf2|argon2|\bmd5|\bk8s|\bi18n|\bs3|\bec2|\bv\d)(?!\d)"
 )
 _DIGITS_INSIDE = re.compile(r"[A-Za-z]\d+(?=[A-Za-z])")
+_NOT_ALPHANUMERIC = bytes(code for code in range(128) if not chr(code).isalnum())
 _HEX = re.compile(r"(?:0x)?(?:[0-9a-f]+|[0-9A-F]+)")
 UUID = re.compile(r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
@@ -68,26 +71,29 @@ def is_hex(text: str) -> bool:
     return _HEX.fullmatch(text) is not None
 
 
-def is_patterned(text: str) -> bool:
-    """Whether a person typed it to fill space: `xxxxxxxx`, `abcdef123456`, `a1b2c3d4e5`, `deadbeefdeadbeef`."""
-    sample = [ord(character) for character in text[-80:].lower() if character.isalnum()]
+@lru_cache(maxsize=256)
+def _is_patterned(text: str) -> bool:
+    sample = text.lower().encode("utf-8", "replace").translate(None, _NOT_ALPHANUMERIC)
     if len(sample) < 6:
         return len(set(sample)) < 3
     for distance in (1, 2):
-        steps = [after - before for before, after in zip(sample, sample[distance:], strict=False)]
-        if sum(step in (0, 1) for step in steps) >= 0.7 * len(steps):
+        steps = list(map(sub, sample[distance:], sample))
+        if steps.count(0) + steps.count(1) >= 0.7 * len(steps):
             return True
-    triples = set(zip(sample, sample[1:], sample[2:], strict=False))
-    return len(triples) <= 0.55 * (len(sample) - 2)
+    return len(set(zip(sample, sample[1:], sample[2:], strict=False))) <= 0.55 * (len(sample) - 2)
+
+
+def is_patterned(text: str) -> bool:
+    """Whether a person typed it to fill space: `xxxxxxxx`, `abcdef123456`, `a1b2c3d4e5`, `deadbeefdeadbeef`."""
+    return _is_patterned(text[-80:])
 
 
 def looks_random(text: str, shortest: int = 8) -> bool:
     if len(text) < shortest or is_patterned(text):
         return False
-    simple = without_technical(text)
-    if len(text) >= 16 and (is_hex(text) or len(_DIGITS_INSIDE.findall(simple, 0, 200)) >= 4):
+    if len(text) >= 16 and (is_hex(text) or len(_DIGITS_INSIDE.findall(text, 0, 200)) >= 4):
         return True
-    return wordiness(simple) < 0.6
+    return wordiness(without_technical(text[:240])) < 0.6
 
 
 def has_random_run(text: str, shortest: int) -> bool:

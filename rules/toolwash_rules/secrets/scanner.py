@@ -1,25 +1,25 @@
 """Runs every detector over a text: Hyperscan says which lines need a closer look, and `regex` takes it."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from ..prefilter import Prefilter, Trigger, expressions, searchable
-from .detector import Detector, Hit, compiled
+from ..prefilter import Trigger, searchable
+from .candidates import Candidates
+from .detector import Detector, Hit
 from .detectors.files import answers
 from .disguises import DISGUISES
 from .folding import Folding, continued
-from .kingfisher import STOP, Kingfisher
-from .views import Span, without_controls
+from .kingfisher import Kingfisher
+from .views import without_controls
 
 _DEEPEST = 3
-# The triggers are numbered: the disguises', these three, and the detectors'.
-_WITHIN_PREFIX, _AT_LINE_END, _STOP = range(len(DISGUISES), len(DISGUISES) + 3)
+# The triggers are numbered: the disguises', two for folding, and then the detectors'.
+_WITHIN_PREFIX, _AT_LINE_END, _FIRST_DETECTOR = range(len(DISGUISES), len(DISGUISES) + 3)
 
 
 class Scanner:
-    """With `exhaustive`, every pattern runs on every line: slow, and the measure that the prefilter must meet."""
+    """With `exhaustive`, every pattern runs in a plain loop: slow, and the measure that the prefilter must meet."""
 
     def __init__(self, detectors: Sequence[Detector], cache: Path | None = None, *, exhaustive: bool = False) -> None:
         self.detectors = tuple(detectors)
@@ -27,14 +27,10 @@ class Scanner:
         self._folding = Folding(detectors)
         self._everywhere = [detector for detector in detectors if exhaustive or detector.trigger is None]
         self._triggered = [detector for detector in detectors if not exhaustive and detector.trigger]
-        self._others: list[Trigger] = [
-            *(disguise.trigger for disguise in DISGUISES),
-            self._folding.within_prefix,
-            self._folding.at_line_end,
-            STOP,
-        ]
-        triggers = [*self._others, *(detector.trigger or "" for detector in self._triggered)]
-        self._prefilter = None if exhaustive else Prefilter(triggers, cache)
+        triggers: list[tuple[Trigger, bool]] = [(one.trigger, one.needs_long_word) for one in DISGUISES]
+        triggers += [(self._folding.within_prefix, False), (self._folding.at_line_end, False)]
+        triggers += [(one.trigger or "", one.needs_long_word) for one in self._triggered]
+        self._candidates = Candidates(triggers, cache, with_hyperscan=not exhaustive)
 
     def scan(self, text: str, subject: str = "") -> list[Hit]:
         """Every hit, spared ones too, in no order. `subject` is the command or path that gave the text."""
@@ -46,16 +42,17 @@ class Scanner:
         return list(map(view.back, hits)) if view else hits
 
     def _scan_plain(self, text: str, depth: int, subject: str) -> list[Hit]:
-        data = searchable(text)
-        fired = self._fired(data)
-        lines = _lines(fired, data)
-        hits = list(self.kingfisher.find(text, data, (offset for index, offset in fired if index == _STOP)))
+        lines, excerpt = self._candidates.find(searchable(text))
+        if not (lines or excerpt or subject or self._everywhere):
+            return []
+        hits, whole = list(self.kingfisher.find(text, excerpt)) if excerpt else [], [(0, len(text))]
         for detector in self._everywhere:
-            hits += detector.find(text, 0, len(text))
+            for start, end in (excerpt.lines if excerpt else []) if detector.needs_long_word else whole:
+                hits += detector.find(text, start, end)
         for index in sorted(lines):
-            if index >= len(self._others):
-                detector = self._triggered[index - len(self._others)]
-                for start, end in lines[index] if detector.trusted else [(0, len(text))]:
+            if index >= _FIRST_DETECTOR:
+                detector = self._triggered[index - _FIRST_DETECTOR]
+                for start, end in lines[index] if detector.trusted else whole:
                     hits += detector.find(text, start, end)
         if subject:
             hits += answers(text, subject)
@@ -73,30 +70,3 @@ class Scanner:
             if depth and lines[index]:
                 hits += disguise.find(text, lines[index], partial(self._scan, depth=depth - 1))
         return hits
-
-    def _fired(self, data: bytes) -> list[tuple[int, int]]:
-        if self._prefilter:
-            return self._prefilter.fired(data)
-        spelled = data.decode()
-        matches = (
-            (index, match.end() - 2)
-            for index, pattern in expressions(self._others)
-            for match in compiled(pattern).finditer(spelled, overlapped=True)
-        )
-        return sorted(matches)
-
-
-def _lines(fired: list[tuple[int, int]], data: bytes) -> dict[int, list[Span]]:
-    """For each trigger, the lines on which it fired."""
-    lines: dict[int, list[Span]] = defaultdict(list)
-    start = end = -1
-    for index, offset in fired:
-        if index == _STOP:
-            continue
-        offset = min(max(offset, 0), len(data) - 2)
-        if not start <= offset <= end:
-            start, end = data.rfind(b"\n", 0, offset + 1), data.find(b"\n", offset + 1) - 1
-        spans = lines[index]
-        if not spans or spans[-1][1] < end:
-            spans.append((start, end))
-    return lines

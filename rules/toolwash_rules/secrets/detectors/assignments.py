@@ -150,13 +150,18 @@ def _read_variable(match: Match) -> Iterator[Hit]:
         yield Hit(*match.span("value"), "secret", match["name"])
 
 
+# A bare value of words alone is code, unless it is long or has dashes.
+_SECRET_VALUE = (
+    r"(?:[^\s\"'`]*[\"'`][^\s\"']{6}|[^\s:]\S{5}[^\s(]*\d|\d\S{6}|\S*[!#$%&*+@^~]\S"
+    r"|[\w/-]{14}|[^\s:]*(?:\d[A-Za-z]|[A-Z]{2}[a-z])\w|new )"
+)
 _ASSIGNMENTS = (
     ("password-assignment", "a password", PASSWORD_WORD, r"[^\s][^\n]{4}"),
     (
         "secret-assignment",
         "a secret, token or key",
         SECRET_WORD,
-        r"(?:[^\s.(]{8}|\S{0,8}[\d\"'!#$%&*+@^]|\S{0,22}\d\d|new |\S{24})",
+        _SECRET_VALUE,
     ),
     ("key-assignment", "a long random key or session", WEAK_WORD, r"\S{0,24}[\w+/-]{16}"),
 )
@@ -171,6 +176,7 @@ DETECTORS = (
         r"[A-Z0-9]=[\"']?[\w+/-]{32}",
         r"(?<![\w-])(?P<name>[A-Z][A-Z0-9_]{2,60})=[\"']?(?P<value>[\w+/-]{32,200}+={0,2})(?![\w+/=-]|[.:]\w)",
         _read_variable,
+        needs_long_word=True,
     ),
     detector(
         "call-argument",

@@ -6,20 +6,22 @@ from itertools import islice
 
 from ...lines import line_start, lines_after, without_gutter
 from ..detector import Hit, Match, detector
-from ..names import NAME_REST, STRONG_WORD, Name, Strength, says_harmless
+from ..names import STRONG_WORD, Name, Strength, says_harmless
 from ..randomness import UUID, has_random_run, is_hex, is_opaque, looks_random
 from ..values import Place, is_distinctive
 from .extent import QUOTE, Named, bare, judged, name_ending, quoted
 
-_BETWEEN = (
-    r"(?P<gap>(?:[ \t]{0,60}[|│┃?][ \t]{1,60}|\|| [07] |[ \t]{1,60}|,)"
-    r"|(?: for (?:user )?[\w'\"@.-]{1,40})? (?:is|was|is now|(?:set|reset|changed) to):? "
-    r"|(?P<words>(?: [\w'\"@.()-]{1,30}){1,6}): )"
+# Logs are full of words like `auth.views` and `PASSED` before numbers, so here a name must end with its keyword.
+_NAME = STRONG_WORD + r"(?i:w?or[dt]|wd?|d|code|ential|orization)?s?(?:_[A-Z0-9]+)?"
+_GAP = r"(?P<gap>[ \t]*[|│┃?][ \t]+|\|| [07] |[ \t]+|,)"
+_SENTENCE = (
+    r"(?P<gap>(?P<words> (?:for|is|was|has|generated|created)\b[A-Za-z_'\"@.() -]*[\w'\"@.()-]*): "
+    r"|(?: for (?:user )?[\w'\"@.-]+)? (?:is|was|is now|(?:set|reset|changed) to) )"
 )
 # What sets a value apart from the next word of a sentence.
 _MARKED = (
-    rf"(?:[EN]?{QUOTE}[^\s\"']{{5}}|[^\s(]{{0,24}}\d\d|[\w/:-]{{16}}"
-    r"|[^\s.(]{0,24}(?:[\d!#%&*+@^~]|[a-z][A-Z]{2}|[A-Z]{2}[a-z]|[a-z][A-Z][a-z][A-Z]))"
+    rf"(?:[EN]?{QUOTE}[^\s\"']{{5}}|[\w/:-]{{16}}|[^\s(=.]{{3}}[^\s(=]*\d|\d[^\s.]{{5}}"
+    r"|[^\s.(=]*(?:\d[^\s.]{3}|[!#%&*+@^~]|[a-z][A-Z]{2}|[A-Z]{2}[a-z]|[a-z][A-Z][a-z][A-Z])|\S{1,7}=\S*[!#%&*+@^~])"
 )
 _SETS = re.compile(r"(?i)(?:\bset\w*|ENV|define|config|login \S+|user(?:name)? \S+)(?: -{1,2}\w+)* +\Z")
 _FIELD = re.compile(r"(?:[a-z_.-]{3,}|id|[A-Z_]{4,}|[A-Z][a-z]{2,}[A-Za-z]*)[=:][^=]")
@@ -51,9 +53,9 @@ def _read(match: Match) -> Iterator[Hit]:
     is_field = place is Place.LOOSE and _FIELD.match(value) and not (is_setting and looks_random(value))
     if hit.spared or value.startswith(("-", "=", "*", "<")) or value.count(",") > 1 or is_field:
         return
-    if match["words"]:
+    if match.groupdict().get("words"):
         last = re.split(r"\W", match["words"].strip("'\")"))[-1]
-        says_so = re.search(r"\b(?:for|is|generated|created)\b", match["words"]) and "fail" not in match["words"]
+        says_so = "fail" not in match["words"]
         if (
             says_so
             and not says_harmless(last)
@@ -112,11 +114,10 @@ def _read_identified(match: Match) -> Iterator[Hit]:
 
 DETECTORS = (
     detector(
-        "spaced-value",
-        "A value after a secret's name in a flag, a directive, a row or a sentence",
-        STRONG_WORD + NAME_REST + _BETWEEN,
-        _read,
-        _MARKED,
+        "spaced-value", "A value after a secret's name in a flag, a directive or a row", _NAME + _GAP, _read, _MARKED
+    ),
+    detector(
+        "stated-value", "A value that a sentence gives as a password or a token", _NAME + _SENTENCE, _read, r"\S{6}"
     ),
     detector(
         "announced-value",

@@ -75,7 +75,7 @@ def _read_aws_pair(match: Match) -> Iterator[Hit]:
 
 def _prefixed(id: str, description: str, cue: str) -> Detector:
     start = r"(?<![\w/.+])(?<!\w-)(?=[A-Za-z][A-Za-z0-9]{1,11}[_-])(?=[\w-]{26,250}+(?![\w(/+=-]|\.\w))"
-    return Detector(id, description, cue, rf"{start}(?=[\w-]*?{cue})[\w-]+", _read_prefixed)
+    return Detector(id, description, cue, rf"{start}(?=[\w-]*?{cue})[\w-]+", _read_prefixed, needs_long_word=True)
 
 
 DETECTORS = (

@@ -1,0 +1,74 @@
+"""What a request costs through toolwash, beside mitmproxy with no addon and other proxies. Rounds are interleaved."""
+
+import contextlib
+import random
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import chain, islice
+from statistics import median
+
+from . import texts
+from .processes import PEERS, running
+
+_BARE, _STREAMING = "mitmproxy, no addon", "mitmproxy, streaming"
+
+
+def _late_turns() -> Iterator[bytes]:
+    """One conversation from its 200th turn on. Each request has one turn that no proxy has seen."""
+    turns = texts.turns(0)
+    messages = [*chain.from_iterable(islice(turns, 190))]
+    for turn in turns:
+        messages += turn
+        yield texts.request(messages)
+
+
+def _small(seed: int, **fields: object) -> bytes:
+    _, [call, result] = islice(texts.turns(seed), 2)
+    result["content"][0]["content"] = f"{seed} " + result["content"][0]["content"][:1500]
+    return texts.request([call, result], **fields)
+
+
+def measure(quick: bool, with_peers: bool) -> list[tuple[str, ...]]:
+    rounds = 3 if quick else 21
+    requests = {
+        "late": [*islice(_late_turns(), rounds + 1)],
+        "cold": [
+            texts.request([*chain.from_iterable(islice(texts.turns(seed), 200))]) for seed in range(1, 3 + rounds // 4)
+        ],
+        "small": [_small(seed) for seed in range(100, 100 + rounds * 5)],
+        "first": [_small(seed, stream=True) for seed in range(900, 900 + rounds)],
+    }
+    with contextlib.ExitStack() as stack:
+        upstream = stack.enter_context(running("upstream"))
+        with running("toolwash", upstream):
+            pass  # the very first start compiles the rules
+        names = [_BARE, _STREAMING, "toolwash", *(PEERS if with_peers else ())]
+        servers = {name: stack.enter_context(running(name, upstream)) for name in names}
+        idle = {name: server.megabytes for name, server in servers.items()}
+        times: dict[tuple[str, str], list[float]] = defaultdict(list)
+        for kind, bodies in requests.items():
+            for number, body in enumerate(bodies):
+                for name in random.Random(number).sample(names, len(names)):
+                    with contextlib.suppress(RuntimeError):
+                        seconds = servers[name].time(body, to_first_token=kind == "first")
+                        times[name, kind] += [seconds * 1000] * bool(number)
+
+    def cell(name: str, kind: str) -> str:
+        if not times[name, kind]:
+            return "refused"
+        own = median(times[name, kind])
+        if kind == "first":
+            return f"{own:.1f} ms ({own - median(times[_STREAMING, kind]):+.1f})"
+        return f"{own:,.1f} ms ({own / median(times[_BARE, kind]):.2f}x)"
+
+    size = f"{len(requests['late'][rounds // 2]) // 1000} KB"
+    rows = [
+        (
+            name,
+            *(cell(name, kind) for kind in requests),
+            f"{idle[name]:.0f} MB",
+            f"{servers[name].seconds_to_start:.1f} s",
+        )
+        for name in names
+    ]
+    return [("Proxy", f"Late turn, {size}", "The same, cold", "2 KB", "First token", "Idle", "Ready in"), *rows]
