@@ -178,7 +178,7 @@ def test_tls_tokens_and_json_logs(proxies, upstream, tmp_path, monkeypatch, home
     monkeypatch.setenv("TOOLWASH_DASHBOARD_TOKEN", viewer)
     (authority := trustme.CA()).configure_trust(trust := ssl.create_default_context())
     authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(pem := tmp_path / "tls.pem")
-    proxy = proxies.spawn("--tls-cert", pem, "--log-format", "json")
+    proxy = proxies.spawn("--tls-cert", pem, "--log-format", "json", "--forward")
 
     def status(path, body=None, **headers):
         with contextlib.closing(http.client.HTTPSConnection("127.0.0.1", proxy.port, timeout=30, context=trust)) as one:
@@ -189,6 +189,9 @@ def test_tls_tokens_and_json_logs(proxies, upstream, tmp_path, monkeypatch, home
     request = CHAT.request([*USES, Use("bash", {"command": "env"}, f"BASE_URL={proxy.url}/_toolwash/t/{token}/v1")])
     assert proxy.url.startswith("https") and not proxy.raw(b"GET / HTTP/1.1\r\n\r\n").startswith(b"HTTP")
     assert [status(CHAT.path, request, x_toolwash_token=wrong) for wrong in ("", viewer)] == [401, 401]
+    with trust.wrap_socket(socket.create_connection(("127.0.0.1", proxy.port), 30), server_hostname="127.0.0.1") as one:
+        one.sendall(b"CONNECT 127.0.0.1:%d HTTP/1.1\r\n\r\n" % upstream.port)
+        assert one.recv(100).startswith(b"HTTP/1.1 407")
     assert status(f"/{token}{CHAT.path}", request) == 401 and not upstream.requests
     assert status(CHAT.path, request, x_toolwash_token=token, authorization="Bearer theirs") == 200
     assert status(f"/_toolwash/t/{token}{CHAT.path}", request) == 200

@@ -82,7 +82,8 @@ def serve(
     tls = service.tls_context(str(tls_cert), str(tls_key or "")) if tls_cert else None
     log_to_console(as_json=log_format is LogFormat.json)
     engine = orders.engine() if inherited and (orders := next_orders()) else load()
-    forwarding, recording = Forward(home() / "authority") if forward else None, recorder(record)
+    forwarding = Forward(home() / "authority", access.client_token) if forward else None
+    recording = recorder(record)
 
     def announce() -> None:
         if not inherited:

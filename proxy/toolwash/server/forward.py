@@ -62,4 +62,4 @@ class Forward:
             if not hmac.compare_digest(
                 request.headers.get("proxy-authorization", "").encode("utf-8", "replace"), wanted.encode()
             ):
-                raise RequestError("This proxy is private to one run of an agent.", 407)
+                raise RequestError("It needs the proxy's token, as the password of the user toolwash.", 407)
