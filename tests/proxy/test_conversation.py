@@ -12,7 +12,7 @@ from toolwash_rules.secrets.scanner import Scanner
 from ..support.proxies import engine
 from ..support.samples import ENV, LOG, PASSWORD, TOKEN, TRACEBACK
 from ..support.talk import Talk
-from ..support.wires import ANTHROPIC, WIRES, Use
+from ..support.wires import ANTHROPIC, WIRES, Use, every_wire
 
 USES = [
     Use("read_file", {"path": ".env"}, ENV),
@@ -34,6 +34,16 @@ def test_each_turn_begins_with_the_one_before_with_or_without_caches(uses, wire)
         assert warm.seen[:-1] == earlier
         earlier = warm.seen
     assert Talk(*uses, wire=wire, limits={"cache_bytes": 0}).cleaned().body == warm.cleaned().body
+
+
+@every_wire
+def test_a_long_conversation_is_the_same_by_its_trail_also_when_it_branches(wire):
+    uses = [USES[2], USES[0], *USES, *USES]
+    warm = Talk(wire=wire)
+    for warm.uses in [uses[:6], uses[:7], uses, [*uses[:4], *uses[5:]], uses[:9], uses]:
+        assert warm.cleaned().body == Talk(*warm.uses, wire=wire, limits={"cache_bytes": 0}).cleaned().body
+    assert warm.cleaner.trails.cache.size
+    assert warm.call("write_file", path=".env", content=warm.marks[0])["content"] == TOKEN
 
 
 def test_a_value_found_later_does_not_change_an_earlier_turn():
@@ -93,7 +103,7 @@ def test_the_caches_are_bounded_in_bytes():
     for number in range(40):
         talk.uses = [Use("read_file", {}, f"{number} {LOG}")]
         talk.cleaned()
-    assert 300_000 < talk.cleaner.entries.size + talk.cleaner.scanned.size <= 600_000
+    assert 200_000 < talk.cleaner.entries.size + talk.cleaner.scanned.size + talk.cleaner.trails.cache.size <= 600_000
 
 
 def test_the_least_recently_used_entry_goes_first():

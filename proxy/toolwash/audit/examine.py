@@ -90,7 +90,7 @@ class Examiner:
         for record in container.read(source) if container else ():
             self._line = record.line
             self._guarded(lambda: self._record(record))  # noqa: B023
-            self._loose.scan()
+            self._guarded(self._loose.scan)
         if source.fault:
             self._refuse(source.fault)
         elif not self._readers.format and self._given.is_named:

@@ -18,6 +18,7 @@ from ..config import Settings
 from .cache import Cache
 from .history import Answered, Entry, History, Step
 from .reader import Reader, Scanned, weight
+from .trail import Trails, Walk
 
 _TOOL_FIELDS = ("tools", "functions", "toolConfig")
 _DEEPEST_ENVELOPE = 6
@@ -45,16 +46,17 @@ class Cleaned:
 class Cleaner:
     """A message's cleaned form depends on what stands before it, so its cache key is its bytes and the entry before.
 
-    A late turn thus costs a split, a look-up for each old message and a join. Where an old message differs, as when
-    a cache marker moved, the rest is parsed again, but its texts are still found in a second cache and not scanned.
+    A long conversation's old messages are passed over as one trail. Where an old message differs, as when a cache
+    marker moved, the rest is parsed again, but its texts are still found in a second cache and not scanned.
     """
 
     def __init__(self, rulebook: Rulebook, settings: Settings) -> None:
         self.rulebook, self.roles = rulebook, Roles(settings.roles)
         self.restore_into = frozenset(settings.restore_into)
         self._nesting = settings.limits.nesting
-        self.entries: Cache[Entry] = Cache(settings.limits.cache_bytes * 2 // 3)
+        self.entries: Cache[Entry] = Cache(settings.limits.cache_bytes // 3)
         self.scanned: Cache[Scanned] = Cache(settings.limits.cache_bytes // 3)
+        self.trails = Trails(settings.limits.cache_bytes // 3)
 
     def clean(self, body: bytes, api: Api, earlier: Iterable[Entry] = ()) -> Cleaned:
         """`earlier` is the part of the conversation that the server holds. Raises RequestError."""
@@ -98,8 +100,9 @@ class Cleaner:
             cleaned.histories.append(history := self.history(earlier))
             for name in own:
                 is_list = name in api.history and body[fields[name][0]] == ord("[")
-                spans = wire.items(body, fields[name]) if is_list else [fields[name]]
-                self._messages(cleaned, api, history, name, spans, self._nesting - depth - is_list)
+                span, label = fields[name], f"{api.name} {name}"
+                walk = self.trails.follow(body, span, label, history, cleaned.edits) if is_list else Walk([span])
+                self._messages(cleaned, api, history, name, walk, self._nesting - depth - is_list)
 
     def _encoded(self, cleaned: Cleaned, api: Api, span: Span, earlier: Iterable[Entry], depth: int) -> None:
         if depth > _DEEPEST_ENVELOPE:
@@ -113,13 +116,11 @@ class Cleaner:
         if inside.edits:
             cleaned.edits.append((span, b'"%s"' % base64.b64encode(wire.spliced(body, inside.edits))))
 
-    def _messages(
-        self, cleaned: Cleaned, api: Api, history: History, name: str, spans: list[Span], nesting: int
-    ) -> None:
-        body, entries, label = cleaned.body, history.entries, f"{api.name} {name}"
+    def _messages(self, cleaned: Cleaned, api: Api, history: History, name: str, walk: Walk, nesting: int) -> None:
+        body, spans, settled, label = cleaned.body, walk.spans, walk.settled, f"{api.name} {name}"
         for index, span in enumerate(spans):
             raw = body[span[0] : span[1]]
-            key = (entries[-1].token if entries else None, label, raw)
+            key = (history.last_token, label, raw)
             entry = self.entries.get(key)
             if entry and (entry.media_followed is None or entry.media_followed == _media_near(body, spans, index)):
                 history.replay(entry)
@@ -130,6 +131,8 @@ class Cleaner:
                 self.entries.put(key, entry, entry.size + len(raw))
             if entry.cleaned is not None:
                 cleaned.edits.append((span, entry.cleaned))
+            if index == settled:
+                walk.leave(body, history, cleaned.edits)
 
     def _entry(
         self,

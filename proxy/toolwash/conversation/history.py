@@ -1,12 +1,12 @@
 """What a conversation has held so far, as the steps that the rules saw."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from toolwash_rules.context import Context
 from toolwash_rules.result import Finding, Hidden, Result, Tool
 from toolwash_rules.roles import Arguments
-from toolwash_rules.secrets.known import Secret
+from toolwash_rules.secrets.known import Known, Secret
 
 from ..apis.api import Call, Speaker
 from ..apis.declared import Declared
@@ -73,6 +73,14 @@ class Entry:
         return tuple(finding for step in self.steps for finding in step.cleaned.findings)
 
 
+@dataclass(frozen=True, slots=True, repr=False)
+class Snapshot:
+    history: "History"
+    """A copy that nothing changes, with no context of use."""
+    learned: tuple[Secret, ...]
+    digest: bytes
+
+
 @dataclass(slots=True, repr=False)
 class History:
     context: Context
@@ -88,6 +96,25 @@ class History:
     @property
     def steps(self) -> list[Step]:
         return [step for entry in self.entries for step in entry.steps]
+
+    @property
+    def last_token(self) -> object:
+        return self.entries[-1].token if self.entries else None
+
+    def snapshot(self) -> Snapshot:
+        known, copy = self.context.known, History(replace(self.context, known=Known()))
+        copy._take(self)
+        return Snapshot(copy, tuple(known.log), known.digest)
+
+    def resume(self, snapshot: Snapshot) -> None:
+        """Jump ahead to a later point of this same conversation."""
+        known = self.context.known
+        known.replay(snapshot.learned[len(known.log) :], snapshot.digest)
+        self._take(snapshot.history)
+
+    def _take(self, other: "History") -> None:
+        self.entries, self.unnamed, self.folder = other.entries[:], other.unnamed[:], other.folder
+        self.calls, self.hidden, self.declared = other.calls.copy(), other.hidden.copy(), other.declared.copy()
 
     def replay(self, entry: Entry) -> None:
         if entry.learned:

@@ -78,7 +78,7 @@ def is_stock(value: str) -> bool:
     if len(value) > 80:
         return False
     found = pieces(without_technical(_LEET_WORD.sub(lambda match: match[0].translate(_LEET).lower(), value)))
-    return all(_TRIVIAL_NUMBER.fullmatch(piece) or _is_stock_words(piece) for piece in found)
+    return value.isascii() and all(_TRIVIAL_NUMBER.fullmatch(piece) or _is_stock_words(piece) for piece in found)
 
 
 def describes_itself(value: str) -> bool:

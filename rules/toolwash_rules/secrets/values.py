@@ -94,6 +94,9 @@ def _is_chosen(value: str, strength: Strength, place: Place) -> bool:
     digits = sum(map(str.isdigit, simple))
     symbols = bool(_SYMBOL.search(value)) and any(map(str.isalpha, value))
     words = [piece for piece in pieces(simple) if not piece.isdigit()]
+    if not value.isascii() and strength is Strength.PASSWORD:
+        # In a file of translations, the word for "password" stands here.
+        return (digits > 0 and len(value) >= 8) or (place is Place.LITERAL and len(value) >= 16)
     if not words or (value.isupper() and "_" in value and not symbols):
         return False
     if not digits and describes_itself(value):
@@ -101,7 +104,7 @@ def _is_chosen(value: str, strength: Strength, place: Place) -> bool:
     if strength is Strength.PASSWORD:
         if digits or (symbols and len(words) > 1):
             return True
-        return value.isascii() and (place is Place.LITERAL or (len(words) >= 3 and "." not in value) or symbols)
+        return place is Place.LITERAL or (len(words) >= 3 and "." not in value) or symbols
     if len(value) < 12:
         return False
     if place is Place.LITERAL and len(words) >= 2 and (digits >= 2 or len(words) >= 4):
@@ -134,7 +137,11 @@ def _is_identifier(name: str) -> bool:
     if len(found) - len(letters) > 1:
         return False
     if len(letters) <= 1:
-        return len(name) <= 3 or (len(name) <= 12 and simple.rstrip("0123456789").isalpha()) or is_word(found[0])
+        return (
+            len(name) <= 3
+            or (len(name) <= 12 and simple.rstrip("0123456789").isalpha())
+            or any(map(is_word, found[:1]))
+        )
     if "_" in name and (name.islower() or name.isupper()):
         return max(map(len, letters)) <= 14 or wordiness(simple) >= 0.5
     return wordiness(simple) >= 0.6

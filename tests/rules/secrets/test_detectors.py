@@ -39,6 +39,8 @@ token = «made-up-value-771»
 Secret ID = «{{h8}}-{{h4}}-{{h4}}-{{h4}}-{{h12}}»
 stats auth admin:{PASSWORD}
 Your new password for the console is shown once:⏎⏎  {KEY}
+DB_PASSWORD=«оченьдлинныйпароль»
+password=«парольдлябазы-2024»
 Unseal Key 1: «{{b43}}»
 WALLET_MATERIAL=«{{a44}}»
 | user | password |⏎|---|---|⏎| app | `{PASSWORD}` |
@@ -98,6 +100,7 @@ postgres://app:${DB_PASSWORD}@db/shop git@git.corp:core/shop.git https://host.co
 Failed password for deploy from 192.0.2.7 port 52144
 --- PASS: TestToken42 (0.00s)
 {"id": "toolu_01{a22}", "request_id": "req_{a24}"}
+login.password=Пароль
 PublicKeyToken={h16}
 SPEC CHECKSUMS:⏎  AppAuth: {h40}
 """
