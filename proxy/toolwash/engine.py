@@ -1,6 +1,6 @@
 """The rules, the caches and the journal that one set of settings gives."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from toolwash_rules.key import Key
@@ -16,7 +16,8 @@ from .home import cache_folder
 from .journal import Journal
 
 
-def load_rules(settings: Settings, key: Key) -> Rulebook:
+def load_rules(settings: Settings, key: Key, always: Mapping[str, str] | None = None) -> Rulebook:
+    """`always` stands in for the variables and env files that the settings name."""
     secrets = settings.secrets
     choices = Choices(
         packs=[*map(Path, secrets.packs)],
@@ -24,7 +25,7 @@ def load_rules(settings: Settings, key: Key) -> Rulebook:
         plugins=[*map(Path, secrets.plugins)],
         allow=frozenset(secrets.allow),
         allow_patterns=secrets.allow_patterns,
-        always=always_hidden(secrets),
+        always=always_hidden(secrets) if always is None else always,
         result_limit=settings.limits.result,
         read_limit=settings.limits.read,
         hides_homes=settings.paths,
@@ -33,10 +34,12 @@ def load_rules(settings: Settings, key: Key) -> Rulebook:
 
 
 class Engine:
-    def __init__(self, settings: Settings, key: Key, folder: Path | None = None) -> None:
+    def __init__(
+        self, settings: Settings, key: Key, folder: Path | None = None, always: Mapping[str, str] | None = None
+    ) -> None:
         """`folder` is where the journal is, if not in the user's own."""
         self.settings, self.journal = settings, Journal(settings.journal, folder)
-        self.cleaner = Cleaner(load_rules(settings, key), settings)
+        self.cleaner = Cleaner(load_rules(settings, key, always), settings)
 
     def clean(self, body: bytes, api: Api, earlier: Iterable[Entry] = ()) -> Cleaned:
         """What the notices refer to is in the journal before the model can ask for it."""

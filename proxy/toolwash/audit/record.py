@@ -10,7 +10,6 @@ from weakref import WeakKeyDictionary
 import msgspec
 
 from toolwash_rules.faults import SetupError
-from toolwash_rules.secrets.known import Known
 
 from ..apis import wire
 from ..apis.api import Api
@@ -83,6 +82,7 @@ class Recorder:
         if not self._learned.issuperset(map(hash, secrets)):
             self._learned.update(map(hash, secrets))
             self._clean.clear()  # an earlier text may hold the new value bare
-        redactor = Redactor(replace(cleaned.histories[-1].context, known=Known()), secrets, self._clean)
+        context = cleaned.histories[-1].context
+        redactor = Redactor(replace(context, known=context.known.from_start()), secrets, self._clean)
         redactor.tree(fields)
         return fields | {"others": msgspec.to_builtins(list(dict.fromkeys(redactor.notes)))}

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from .terminal import ConfigOption, emit, read_input
+from .terminal import ConfigOption, emit, read_input, start_loading_rules
 
 
 def clean(
@@ -18,6 +18,7 @@ def clean(
 ) -> None:
     """Print one tool result as the model would see it."""
     text = read_input(file)
+    start_loading_rules()
     from ..washer import Washer
 
     emit(Washer(config).wash_text(text, tool, is_error=error).text)

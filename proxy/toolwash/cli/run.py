@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from .terminal import CheckOption, ConfigOption, RecordOption, complain, recorder
+from .terminal import CheckOption, ConfigOption, RecordOption, complain, recorder, start_loading_rules
 
 
 def run(
@@ -30,6 +30,7 @@ def run(
     if not shutil.which(command[0]):
         complain(f"There is no program '{command[0]}' to run; check its name and your PATH.")
         raise typer.Exit(127)
+    start_loading_rules()
     from ..config import load_settings, with_options
     from ..engine import Engine
     from ..home import load_key

@@ -11,7 +11,7 @@ import typer
 
 from toolwash_rules.faults import SetupError
 
-from .terminal import CheckOption, ConfigOption, RecordOption, log_to_console, recorder
+from .terminal import CheckOption, ConfigOption, RecordOption, log_to_console, recorder, start_loading_rules
 
 if TYPE_CHECKING:
     from ..config import Settings
@@ -50,6 +50,7 @@ def serve(
     """Run the proxy. Point an agent's base URL at it."""
     # A reload that is asked for during the start must not end the process.
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    start_loading_rules()
     from msgspec.structs import replace
 
     from ..config import load_settings, with_options

@@ -55,6 +55,14 @@ def read_input(file: Path | None) -> str:
         raise SetupError(f"Cannot read {file}: {error.strerror}. Name a file, or pipe the text in.") from None
 
 
+def start_loading_rules() -> None:
+    from toolwash_rules.secrets.kingfisher import load_ahead
+
+    from ..home import cache_folder
+
+    load_ahead(cache_folder())
+
+
 def recorder(path: Path | None) -> "Recorder | None":
     if path is None:
         return None

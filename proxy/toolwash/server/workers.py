@@ -10,18 +10,14 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
 import msgspec
 from prometheus_client import multiprocess
 
 from toolwash_rules.key import Key
-from toolwash_rules.rulebook import Rulebook
 
 from ..config import Settings
-from ..conversation import Cleaner
 from ..engine import Engine
-from ..home import cache_folder
 from .observers.metrics import SHARED_FOLDER
 
 log = logging.getLogger("toolwash")
@@ -42,12 +38,7 @@ class Orders(msgspec.Struct, frozen=True):
         return cls(engine.settings, rulebook.key.text, dict(rulebook.choices.always))
 
     def engine(self) -> Engine:
-        secrets = msgspec.structs.replace(self.settings.secrets, env_files=())
-        engine = Engine(msgspec.structs.replace(self.settings, secrets=secrets), key := Key(self.key))
-        if self.settings.secrets.env_files:
-            choices = replace(engine.cleaner.rulebook.choices, always=self.always)
-            engine.cleaner = Cleaner(Rulebook(key, choices, cache_folder()), engine.settings)
-        return engine
+        return Engine(self.settings, Key(self.key), always=self.always)
 
 
 class Supervisor:

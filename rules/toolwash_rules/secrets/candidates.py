@@ -4,6 +4,7 @@ Hyperscan looks for all literals in one quick pass, but a trigger without a lite
 all look for something random, so they are kept for the few lines that have a long word mixing digits or cases.
 """
 
+import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -38,7 +39,9 @@ class Candidates:
         """Each trigger comes with whether it is kept for lines with a long word."""
 
         def firing(chosen: list[Trigger]) -> Fire:
-            return Prefilter(chosen, cache).fired if with_hyperscan else lambda data: _by_regex(chosen, data)
+            if with_hyperscan:
+                return Prefilter([*map(_by_first_word, chosen)], cache).fired
+            return lambda data: _by_regex(chosen, data)
 
         self._last = len(triggers)
         self._everywhere = firing([*(() if is_kept else trigger for trigger, is_kept in triggers), _LONG_WORD])
@@ -63,6 +66,12 @@ class Candidates:
             if not spans or spans[-1][1] < line[1]:
                 spans.append(line)
         return lines, excerpt
+
+
+def _by_first_word(trigger: Trigger) -> Trigger:
+    """A choice of words at a trigger's start, as one expression for each, so that Hyperscan sees their literals."""
+    found = re.fullmatch(r"\(\?i:([^()]+)\)((?![?*+{]).+)", trigger) if isinstance(trigger, str) else None
+    return tuple(f"(?i:{word}){found[2]}" for word in found[1].split("|")) if found else trigger
 
 
 def _by_regex(triggers: Sequence[Trigger], data: bytes) -> list[tuple[int, int]]:

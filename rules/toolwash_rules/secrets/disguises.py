@@ -12,6 +12,7 @@ import msgspec
 from ..lines import line_start, lines_after, without_gutter
 from .detector import Hit, compiled
 from .detectors.tokens import under_cursor
+from .names import KEYWORD
 from .views import Span, View, unescaped, unquoted, without_diff_marks
 
 Scan = Callable[[str], list[Hit]]
@@ -23,6 +24,12 @@ class Disguise:
     """As a detector's trigger. The lines where it matches are handed to `find`."""
     find: Callable[[str, Sequence[Span], Scan], Iterator[Hit]]
     needs_long_word: bool = False
+
+
+def _in_escapes(text: str, lines: Sequence[Span], scan: Scan) -> Iterator[Hit]:
+    """Most strings with escapes are a program's messages, in which no detector could find anything."""
+    telling = [line for line in lines if _TELLING.search(text, *line)]
+    return _in_view(unescaped, text, telling, scan) if telling else iter(())
 
 
 def _in_view(
@@ -41,6 +48,7 @@ _HEX_RUN = rf"(?<![0-9a-fA-F]){_HEX_OF_TEXT}{{16,}}+(?![0-9a-fA-F])"
 _DUMP_ROW = re.compile(
     r"[0-9a-f]{6}:? {1,2}(?P<hex>[0-9a-f]{2}(?:(?:  (?=[0-9a-f]{2} ))?? ?[0-9a-f]{2}){0,15})(?: {2,}[|>]?(?P<text>.+))?"
 )
+_TELLING = re.compile(rf"\d[A-Za-z]|[A-Za-z]\d|[a-z][A-Z]{{2}}|[@%]\w\w| -\w|{KEYWORD}|(?i:identified)")
 _PAIR = re.compile(r"[0-9a-f]{2}")
 _TO_STANDARD = str.maketrans("-_", "+/")
 
@@ -122,7 +130,7 @@ DISGUISES = (
     Disguise(
         r"\\(?:[nrt][^\"'\n\\]{8}|[\"'][^\n]{8}|n\\n|r\\n[^\"'\n]|/[\w+]|u00[0-7]|x(?:00|1[bB])|033\[|e\[)"
         r"|\w\"\": ?\"\"",
-        partial(_in_view, unescaped),
+        _in_escapes,
     ),
     Disguise(r"%(?:3[ADF]|2[0256F]|40|0A|5[BD]|3[ad]%|2f)[\w%=]", partial(_in_view, unquoted)),
     Disguise(r"\w\w(?:-\]|\+\})", partial(_in_view, without_diff_marks)),

@@ -23,7 +23,8 @@ class Folding:
     def __init__(self, detectors: Sequence[Detector]) -> None:
         self._by_prefix: dict[str, list[Detector]] = {}
         for detector in detectors:
-            for prefix in detector.prefixes:
+            # A prefix of two characters ends too many lines of code.
+            for prefix in (prefix for prefix in detector.prefixes if len(prefix) > 2):
                 self._by_prefix.setdefault(prefix, []).append(detector)
         self._prefix = any_of(self._by_prefix)
         long = [prefix for prefix in self._by_prefix if len(prefix) >= 4]

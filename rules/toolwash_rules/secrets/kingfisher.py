@@ -43,6 +43,11 @@ def _load(cache_folder: Path | None) -> tuple[Rules, Scanner]:
     return rules, Scanner(rules, base64=False)
 
 
+def load_ahead(cache_folder: Path | None) -> None:
+    """Loading takes half a second without the interpreter's lock, so it can go on beside a program's imports."""
+    threading.Thread(target=Kingfisher, args=[cache_folder], daemon=True).start()
+
+
 class Kingfisher:
     def __init__(self, cache_folder: Path | None) -> None:
         with _LOADING:

@@ -63,6 +63,10 @@ class Known:
             self._kinds.setdefault(secret.value, secret.kind)
         self.digest = digest
 
+    def from_start(self) -> "Known":
+        """One that knows only the values that are always hidden."""
+        return Known(self._always)
+
     def kind_of(self, value: str) -> str | None:
         """The kind under which the value was first hidden, so that its placeholder stays the same."""
         return (self._always and self._always.kind_of(value)) or self._kinds.get(value)

@@ -31,11 +31,12 @@ def _words(text: str) -> frozenset[str]:
 
 
 # Every name that counts holds one of these. Detectors put them in their triggers and patterns.
-PASSWORD_WORD = r"(?i:pass|pw|psk|mnemonic|phrase|kennwort|contrase|senha|wachtwoord|community|masterauth|[_.-]pin)"
-SECRET_WORD = r"(?i:secret|token|auth|cred|bearer|pepper|hmac|jwt|[a-z0-9][_. -]?key)"
-WEAK_WORD = r"(?i:key|session|cookie|salt|encrypt|[_.-]pat|[_.-]sk)"
-STRONG_WORD = f"(?:{PASSWORD_WORD}|{SECRET_WORD})"
-KEYWORD = f"(?:{PASSWORD_WORD}|{SECRET_WORD}|{WEAK_WORD})"
+_PASSWORDS = "pass|pw|psk|mnemonic|phrase|kennwort|contrase|senha|wachtwoord|community|masterauth|[_.-]pin"
+_SECRETS = "secret|token|auth|cred|bearer|pepper|hmac|jwt|[a-z0-9][_. -]?key"
+_WEAK = "key|session|cookie|salt|encrypt|[_.-]pat|[_.-]sk"
+PASSWORD_WORD, SECRET_WORD, WEAK_WORD = f"(?i:{_PASSWORDS})", f"(?i:{_SECRETS})", f"(?i:{_WEAK})"
+STRONG_WORD = f"(?i:{_PASSWORDS}|{_SECRETS})"
+KEYWORD = f"(?i:{_PASSWORDS}|{_SECRETS}|{_WEAK})"
 SECOND_WORD = "ID|Id|Content|Value|value|Text|Material"
 """What may follow a keyword after a space, as in `Secret Value`."""
 NAME_REST = rf"(?:[\w.-]{{0,40}}| (?:{SECOND_WORD}))"

@@ -36,7 +36,10 @@ def _read_element(match: Match) -> Iterator[Hit]:
 def _read_pair(match: Match) -> Iterator[Hit]:
     text = match.string
     named = name_ending(text, match.start("close"))
-    field = _FIELD.search(text, match.end(), match.end() + 400)
+    after = text[match.end() : match.end() + 400].lower()
+    field = ("value" in after or "default" in after or "string" in after) and _FIELD.search(
+        text, match.end(), match.end() + 400
+    )
     if not named or not field or (named.name.bare and named.name.strength is Strength.WEAK):
         return
     if field["element"]:
