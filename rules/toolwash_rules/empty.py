@@ -31,7 +31,9 @@ def says_nothing(result: Result) -> bool:
     if result.has_media or result.exit_status is not None or NOTICE.search(result.wrapping):
         return False
     for part in result.parts:
-        text = plain(part).strip().strip("\ufeff\u200b\0") if len(part) < 1000 or part.isspace() else part
+        if len(part) >= 1000 and not part.isspace():
+            return False
+        text = plain(part).strip().strip("\ufeff\u200b\0")
         is_pointer = not result.media_follows and _pattern("image_pointers").fullmatch(text)
         if text and not is_pointer and not _pattern("silences").fullmatch(text) and not _is_blank_envelope(text):
             return False

@@ -75,7 +75,7 @@ def measure(quick: bool) -> list[tuple[str, ...]]:
         )
     ]
     with running("upstream") as upstream:
-        for name in ("mitmproxy, streaming", "toolwash"):
+        for name in ("toolwash", "mitmproxy, streaming"):
             with running(name, upstream) as server:
                 stall = asyncio.run(_longest_stall(server, texts.request([call, result])))
                 many = asyncio.run(_many_streams(server, bodies))
