@@ -42,7 +42,7 @@ def _uses(draw: random.Random) -> Iterator[tuple[str, Json, str, Json]]:
     source = _source_lines()
     while True:
         name, start = f"{draw.getrandbits(40):x}", draw.randrange(len(source) - 500)
-        path, kind = f"/work/app/{name}.py", draw.random()
+        path, kind = f"/srv/app/{name}.py", draw.random()
         lines = [f"# {name}", *source[start : start + draw.randrange(40, 400)]]
         if kind < 0.35:
             shown = "\n".join(f"{number}\t{line}" for number, line in enumerate(lines, 1))
@@ -80,7 +80,7 @@ def _transcript(draw: random.Random) -> Iterator[str]:
         for message, beside in _turns(draw, 150):
             row = {"parentUuid": parent, "isSidechain": False, "type": message["role"], "message": message, **beside}
             parent = str(uuid.UUID(int=draw.getrandbits(128)))
-            row |= {"uuid": parent, "timestamp": "2026-01-05T10:00:00.000Z", "sessionId": session, "cwd": "/work/app"}
+            row |= {"uuid": parent, "timestamp": "2026-01-05T10:00:00.000Z", "sessionId": session, "cwd": "/srv/app"}
             yield json.dumps(row | {"userType": "external", "version": "2.1.0", "gitBranch": "main"}) + "\n"
 
 
