@@ -1,7 +1,6 @@
 """The lines of a long output that report a failure: one Hyperscan pass, then constant work for each that fired."""
 
 import re
-from collections.abc import Sequence
 from functools import cache
 
 import msgspec
@@ -11,8 +10,8 @@ from .signs import CROSS, CROSSES, FAINT, PLAIN, SAVED, STATUS, Sign
 
 TIMESTAMP = r"(?:\S{0,12}\d\d:\d\d:\d\d\S{0,16} )?"
 # Heaviest first: a line has the first of the signs that fired on it.
-_SIGNS = sorted((*PLAIN, SAVED, STATUS), key=lambda sign: -sign.weight)
-_REACH_OF_HINTS = 30_000
+_SIGNS = sorted((*PLAIN, *FAINT, SAVED, STATUS), key=lambda sign: -sign.weight)
+_FAINTEST_FAILURE = min(sign.weight for sign in PLAIN)
 _CODE_OR_PASS = re.compile(
     rf"{TIMESTAMP}[ \t]*+(?:(?:except|raise|def|class|if|return|import|from|throw|echo|//|ok|PASS|--- PASS:) |[✓✔√$])"
 )
@@ -33,58 +32,54 @@ class Clues(msgspec.Struct, frozen=True):
     failures: list[Clue]
     """Every line that reports a failure, in order."""
     hints: list[Clue]
-    """Other lines near the end that may."""
+    """Other lines that may."""
     pointers: list[Clue]
     """Lines that give the exit status, or may say where the full output is."""
 
 
 @cache
-def _prefilter(is_faint: bool) -> Prefilter:
-    return Prefilter([sign.pattern for sign in (FAINT if is_faint else _SIGNS)])
+def _prefilter() -> Prefilter:
+    return Prefilter([sign.pattern for sign in _SIGNS])
 
 
 def find_clues(text: str) -> Clues:
     data = searchable(text)
-    failures, pointers = _lines(text, data, [(at, index) for index, at in _prefilter(False).fired(data)], _SIGNS)
-    skipped = max(0, len(text) - _REACH_OF_HINTS)
-    faint = [(at + skipped, index) for index, at in _prefilter(True).fired(data[skipped:])]
-    taken = {failure.start for failure in failures if failure.end >= skipped}
+    clues, pointers = _lines(text, data, [(at, index) for index, at in _prefilter().fired(data)])
     hints = [
         hint
-        for hint in _lines(text, data, faint, FAINT)[0]
-        if hint.start not in taken
+        for hint in clues
+        if hint.sign.weight < _FAINTEST_FAILURE
         and not _ALL_WELL.search(text, max(hint.start, hint.position - 12), hint.position + 4)
     ]
-    return Clues(failures, hints, pointers)
+    return Clues([clue for clue in clues if clue.sign.weight >= _FAINTEST_FAILURE], hints, pointers)
 
 
 def find_pointers(text: str) -> list[Clue]:
     data = searchable(text)
-    hits = [(at, index) for index, at in _prefilter(False).fired(data) if not _SIGNS[index].weight]
-    return _lines(text, data, hits, _SIGNS)[1]
+    return _lines(text, data, [(at, index) for index, at in _prefilter().fired(data) if not _SIGNS[index].weight])[1]
 
 
-def _lines(text: str, data: bytes, hits: list[tuple[int, int]], signs: Sequence[Sign]) -> tuple[list[Clue], list[Clue]]:
+def _lines(text: str, data: bytes, hits: list[tuple[int, int]]) -> tuple[list[Clue], list[Clue]]:
     """The lines that sound like failures, and those with a sign of no weight."""
     clues: list[Clue] = []
     pointers: list[Clue] = []
     start = end = -1
-    heaviest, is_harmless = len(signs), False
+    heaviest, is_harmless = len(_SIGNS), False
     # Hyperscan's order may differ between processors.
     for offset, index in sorted(hits):
-        sign = signs[index]
+        sign = _SIGNS[index]
         if sign is CROSS and CROSSES.isdisjoint(text[max(0, offset - 3) : offset - 1]):
             continue
         if offset > end:
             # `data` is one ahead of `text`. A match may end on the line end itself.
             start, end = data.rfind(b"\n", 0, offset + 1), data.find(b"\n", offset + 1) - 1
-            line, heaviest = text[start : min(end, start + 300)], len(signs)
+            line, heaviest = text[start : min(end, start + 300)], len(_SIGNS)
             # A passed test or a line of source may hold any words. A huge line is neither.
             is_harmless = end - start < 1000 and bool("PASSED" in line or "... ok" in line or _CODE_OR_PASS.match(line))
         if not sign.weight:
             pointers.append(Clue(start, end, offset, sign))
         elif index < heaviest and not is_harmless:
-            if heaviest < len(signs):
+            if heaviest < len(_SIGNS):
                 clues.pop()
             clues.append(Clue(start, end, offset, sign))
             heaviest = index

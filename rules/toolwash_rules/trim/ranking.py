@@ -1,5 +1,7 @@
 """Which of an output's failures tell most."""
 
+import string
+from collections import Counter
 from heapq import nlargest
 from operator import itemgetter
 
@@ -14,6 +16,8 @@ _HALF_WAY = 10_000
 """The distance from the end at which it has lost half of what it can lose."""
 _FIRST_DIAGNOSTIC = 1.4
 _EACH_ALIKE = 0.75
+_SAME_FORM = 0.25
+_LETTERS = string.ascii_letters.encode()
 
 
 def ranked(text: str, clues: Clues, low: int, high: int) -> list[tuple[float, Clue]]:
@@ -23,13 +27,14 @@ def ranked(text: str, clues: Clues, low: int, high: int) -> list[tuple[float, Cl
         if low <= (at := clue.position) <= high:
             line = text[clue.start : clue.end] if clue.end - clue.start < 400 else text[max(0, at - 200) : at + 200]
             repeats.setdefault(_shape(line), []).append(clue)
+    forms = Counter(map(_form, repeats))
     scored = []
     bonus = _FIRST_DIAGNOSTIC
-    for same in repeats.values():
+    for shape, same in repeats.items():
         clue = same[-1]
         # A run stops soon after its cause, and what it says again and again it has lived through.
         nearness = _FAR + (1 - _FAR) * _HALF_WAY / (_HALF_WAY + high - clue.position)
-        score = clue.sign.weight * nearness / len(same) ** 0.3
+        score = clue.sign.weight * nearness / len(same) ** 0.3 / forms[_form(shape)] ** _SAME_FORM
         if clue.sign.weight == _HEAVIEST:
             # Later errors often follow from the first.
             score, bonus = score * bonus, 1
@@ -48,3 +53,8 @@ def ranked(text: str, clues: Clues, low: int, high: int) -> list[tuple[float, Cl
 def _shape(line: str) -> bytes:
     """What a line's repeats have in common, whatever their times and counts."""
     return line.encode().translate(None, b"0123456789")
+
+
+def _form(shape: bytes) -> bytes:
+    """What lines of one template have in common, whatever names fill it: their punctuation."""
+    return shape.translate(None, _LETTERS)

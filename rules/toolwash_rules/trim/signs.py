@@ -51,13 +51,47 @@ PLAIN = (
     Sign(rf"{_W}(?i:[1-9]\d* (?:tests? )?(?:failed|failures?|errors?))\b", 5, looks_back=True),
     # What ran the failing command says only that it failed. That command's last words are just above.
     Sign(r"\] Error \d|(?i:exit(?:ed with)?(?: code| status)?:? [1-9])|failed and exited", 7.5, looks_back=True),
+    # A log's level, as a field, as syslog and Java spell it, or as glog's one letter.
+    Sign(r"(?i:(?:level(?:name)?|lvl|severity)\"?[:=] ?\"?(?:err|fatal|crit|panic|emerg))|\"level\": ?[56]0\b", 5),
+    Sign(rf"{_W}(?:SEVERE|CRIT|PANIC|EMERG|ERRO?|FTL){_W}|\[(?:emerg|crit|alert|fatal)\]", 5),
+    Sign(rf"{_START}[EF]\d\d\d\d \d\d:", 5),
+    # A linter's or a database's code.
+    Sign(r"\w:\d+(?::\d+)?:? (?:[A-Z][A-Z]?[A-Z]?\d\d\d+:?|[CEF]:) \w|\b(?:ORA|PLS)-\d+: |\bERR_[A-Z_]+", 6),
+    # What the system says when a call fails or a process is ended.
+    Sign(
+        r"No such file or directory|[Pp]ermission denied|[Cc]onnection refused|[Aa]ddress already in use|quota exceeded"
+        r"|Read-only file system|Too many open files|Operation not permitted|\d: \S+: not found\r?$",
+        5,
+    ),
+    Sign(
+        rf"{_START}(?:Killed|Aborted|Bus error|Illegal instruction)\b|OOMKilled|(?i:out of memory)|terminate called"
+        r"|double free|DATA RACE|= Invalid (?:read|write|free)|multiple definition of|CrashLoopBackOff",
+        7,
+    ),
+    # A program's complaint that opens its line, or follows the program's name.
+    Sign(
+        rf"(?:{_START}|^[\w./+-]+: )(?:[Ee]rror |Exception: |[Ff]ailed to |[Cc]an(?:not|'t) |[Cc]ould(?: not|n't) "
+        r"|[Uu]nable to |[Ss]yntax error)|^e: |^! [A-Z]|\[rejected\]",
+        5,
+    ),
+    Sign(r"[\w.:]\s?\*\*\* ?(?:[A-Z][a-z]|missing)|^\*\*\* \w|(?i:\b(?:build|compilation|command|job|step) failed)", 5),
     CROSS,
 )
-"""Each of these reports a failure, wherever it stands."""
+"""Each of these reports a failure."""
 
 FAINT = (
     Sign(rf"{_START} *\d+\) \w|\.\w+:\d+(?::\d+)?: |Traceback \(most|[Ss]tack trace", 3),
-    Sign(rf"{_W}(?i:fail(?:ed|ures?|s)|errors?|aborted|timed out|denied|refused|killed)(?:[ :,!\r\n]|\.\s)", 3),
-    Sign(r"(?i:no such file|not found|unable to|could not|couldn't|cannot |can't |out of memory|expected[: ])", 3),
+    Sign(
+        rf"{_W}(?i:fail(?:ed|ures?|s)|errors?|aborted|timed out|denied|refused|killed|crashed|rejected|forbidden"
+        r"|invalid|unauthorized|unreachable|exceeded|mismatch|corrupt(?:ed)?|exception|fatal|deadlock|overflow"
+        r"|fehler|erreur|errore)(?:[ :,!)\r\n]|\.\s)",
+        3,
+    ),
+    Sign(
+        r"(?i:no such |not found|unable to|could not|couldn't|cannot |can't |expected[: ]|would reformat"
+        r"| un(?:known|defined|resolved|supported) | not (?:met|reached|allowed|supported)\b|missing required"
+        r"|(?:does|did) not (?:exist|match))",
+        3,
+    ),
 )
-"""These are common in healthy output too. They count for little, and only near the end."""
+"""These are common in healthy output too, and count for little."""

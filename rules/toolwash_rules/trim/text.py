@@ -10,6 +10,8 @@ from .choose import Chooser
 from .failures import find_clues
 from .gaps import Gaps, tidied
 
+# As `gh run view --log` and `cat -v` show a colour code.
+_SPELLED_COLOUR = re.compile(r"\^\[\[[0-9;]{0,40}[mK]")
 _LONE_RETURN = re.compile(r"\r[^\r\n]")
 _FILLED_LINE = re.compile(r"^[ \t\r]*+[^\n]+", re.MULTILINE)
 
@@ -39,6 +41,8 @@ def cut(parts: Sequence[str], room: int, ref: str, is_output: bool) -> list[str]
 def _as_drawn(text: str) -> str:
     """The text with only the last frame of each redrawn line, and no colours. Its lines keep their numbers."""
     text = plain(text)
+    if "^" in text:
+        text = _SPELLED_COLOUR.sub("", text)
     if "\r" not in text:
         return text
     pieces, done = [], 0

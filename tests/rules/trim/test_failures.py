@@ -34,6 +34,39 @@ def test_a_line_that_only_sounds_like_a_failure_is_cut_and_not_counted(line):
     assert line not in shown and "; 0 of the lines cut" in shown
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        '{"level":"error","msg":"shard 7 is gone"}',
+        "E0412 10:22:01.123456 4412 sync.go:138] pods is forbidden",
+        "nginx: [emerg] no events section",
+        "src/cart.py:12:5: F821 name `total`",
+        "ORA-00942: table or view",
+        "bash: line 3: ./deploy.sh: Permission denied",
+        "sh: 1: tsc: not found",
+        "Killed",
+        "ld: cannot find -lssl",
+        "Makefile:3: *** missing separator.  Stop.",
+    ],
+)
+def test_a_failure_in_any_tools_words_stays(line):
+    assert line in buried(line)
+
+
+def test_a_faint_sign_stays_however_far_from_the_end():
+    assert "migration 42 was rejected" in buried(f"migration 42 was rejected\n{steps(5000)}")
+
+
+def test_lines_of_one_template_do_not_crowd_out_the_one_that_differs():
+    names = [a + b for a in "abcdefghij" for b in "klmnopqrst"]
+    noise = "".join(f"Error: No such container: {name}\n{steps(2)}" for name in names)
+    assert "ld: cannot find -lssl" in buried(f"ld: cannot find -lssl\n{noise}")
+
+
+def test_colour_codes_that_were_spelled_out_hide_no_failure():
+    assert "\nFAILED test_total\n" in buried("^[[31mFAILED^[[0m test_total")
+
+
 def test_repeats_do_not_crowd_out_the_one_line_that_differs():
     noise = "".join(f"ERROR retry {number}\n{steps(2)}" for number in range(3000))
     assert "ERROR the disk is full" in buried(f"{noise}ERROR the disk is full\n{noise}")
