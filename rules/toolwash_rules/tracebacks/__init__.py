@@ -18,6 +18,10 @@ from .rewrite import condensed, summarised
 
 # No string starts at an escaped quote. Trying each would take quadratic time in a string that was cut off.
 _LITERAL = re.compile(rf"(?<!\\){jsontext.STRING.pattern}|(?<![\\'])(?<![^\Wb])'[^'\\]*+(?:\\.[^'\\]*+)*+'")
+_LIST = re.compile(
+    rf'(?i:trace(?:back)?|stack)": ?(\[\s*+{jsontext.STRING.pattern}(?:\s*+,\s*+{jsontext.STRING.pattern})*+\s*+\])'
+)
+_SAYS_ERROR = re.compile(r"(?i)error|fail|exce|crash|panic")
 _ERROR_FIELD = re.compile(
     r"(?i)(?:^\s*|[\"']\w{0,12}(?:error|exception|traceback|stack|trace|detail|message|output|result|text)\w?[\"']: ?)$"
 )
@@ -87,7 +91,11 @@ class _Reader:
             self.ends_output |= any(one.is_failure for one in found) and _ends_with(text, found[-1])
             text = condensed(text, found)
             quoted = stacks(text)[1] if quoted else []
-        return self._in_strings(text, quoted, may_be_own, depth) if quoted and depth < 2 else text
+        if not quoted or depth == 2:
+            return text
+        # A list's lines are one stack, so they must not be taken one by one.
+        listed = _LIST.sub(lambda found: self._as_lines(found, may_be_own, depth), text)
+        return self._in_strings(listed, quoted if listed == text else stacks(listed)[1], may_be_own, depth)
 
     def _is_crash(self, text: str, found: Sequence[Found]) -> bool:
         """Whether the text is a traceback and little else."""
@@ -101,15 +109,25 @@ class _Reader:
             return False
         if any(gap.count("\n") > 16 for gap in between):
             return False
-        if tool.role in ("read", "fetch", "edit") and not self.result.is_error:
+        if self.result.is_error:
+            return True
+        heading = text[:start].strip()
+        has_own_words = bool(heading) and ("\n" in heading or not _SAYS_ERROR.search(heading))
+        if tool.role in ("read", "fetch", "edit"):
             # The file or page may itself hold a traceback. Then it has a viewer's prefix, or words of its own.
-            heading, name = text[:start].strip(), tool.subject.rpartition("/")[2]
-            is_shown = re.search(r"\w", found[0].stack.prefix) or (
-                heading and not re.fullmatch(r"(?i).*(?:error|fail|exce).*", heading)
-            )
+            name = tool.subject.rpartition("/")[2]
+            is_shown = re.search(r"\w", found[0].stack.prefix) or has_own_words
             has_more = not _ends_with(text, found[-1], 3) or _QUOTATION_END.search(text, found[-1].frames[1])
             return not (is_shown or has_more or (_LOG_FILE.search(name) and name not in text[found[-1].frames[1] :]))
-        return True
+        # Between other words, as in a chat's messages or a log of retries, a traceback is quoted.
+        return _ends_with(text, found[-1], 0) or not re.search(r"\w", heading) or bool(_SAYS_ERROR.search(heading))
+
+    def _as_lines(self, found: re.Match[str], may_be_own: bool, depth: int) -> str:
+        """A stack as a JSON list, as Jupyter and `traceback.format_exception` give it."""
+        old = "\n".join(_value(line).removesuffix("\n") for line in jsontext.STRING.findall(found[1]))
+        new = self.rewrite(old, may_be_own and len(found.string) - len(found[1]) < _SMALL_ENVELOPE, depth + 1)
+        lines = json.dumps(new.removesuffix("\n").split("\n"), ensure_ascii=False)
+        return found[0] if new == old else found[0].removesuffix(found[1]) + lines
 
     def _in_strings(self, text: str, offsets: list[int], may_be_own: bool, depth: int) -> str:
         pieces, done, seen = [], 0, -1

@@ -34,6 +34,7 @@ _QUOTED = (
     r"\\(?:tfrom |nE   |n#\d+ )",
     r"\.go:\d+(?: \+0x\w+)?\\",
     r"tack backtrace:\\",
+    r"(?i:trace(?:back)?|stack)\": ?\[",
 )
 _LOOK_AHEAD = 3
 

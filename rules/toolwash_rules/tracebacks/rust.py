@@ -12,11 +12,24 @@ _PLACE = re.compile(r"at (?P<path>.+?):(?P<line>\d{1,9})(?::(?P<column>\d{1,9}))
 _HASH = re.compile(r"::h[0-9a-f]{16}$|\[[0-9a-f]{8,16}\]")
 _FILLER = re.compile(r"note: Some details are omitted, |\[\.\.\. omitted \d+ frames? \.\.\.\]")
 _ERROR = re.compile(r"panicked at (?:(?P<path>\S+?):\d+:\d+)?|^Error: ")
+_PANIC = re.compile(r"panicked at (?:'.*', )?(?P<path>\S+?):(?P<line>\d{1,9}):\d")
+_NO_BACKTRACE = "note: run with `RUST_BACKTRACE=1`"
 _LIBRARY_PATH = re.compile(r"^/rustc/|^/rust/deps/|[/\\](?:rustlib|\.?cargo[/\\](?:registry|git))[/\\]")
 _LIBRARY_NAME = re.compile(r"[<&]*(?:dyn )?(?:std|core|alloc|test|__rustc|anyhow|tokio|futures\w*|rayon\w*)::")
 
 
+def _without_backtrace(lines: Lines) -> Stack | None:
+    """By default a panic prints only its place, and how to get more."""
+    message = lines.above(0, _PANIC)
+    if message is None or not (place := _PANIC.search(lines[message])):
+        return None
+    frame = Frame(place["path"], int(place["line"]))
+    return Stack(0, 0, (frame,), message, path_in_message=frame.path)
+
+
 def _parse(lines: Lines) -> Stack | None:
+    if lines[0].startswith(_NO_BACKTRACE):
+        return _without_backtrace(lines)
     heading = _HEADING.search(lines[0])
     # Without its heading, a stack is known by a place under a numbered symbol.
     first, opening = (0, heading) if heading else (-1, _NUMBER.search(lines[-1], 0, LONGEST_PREFIX))
@@ -58,4 +71,4 @@ def _frame(symbol: str, following: str) -> Frame:
     return Frame(place["path"], int(place["line"]), name, is_library=is_library, column=int(place["column"] or 0))
 
 
-RUST = Language("rust", (r"[Ss]tack backtrace:", r"  at [^\n]*\.rs:\d"), _parse)
+RUST = Language("rust", (r"[Ss]tack backtrace:", r"  at [^\n]*\.rs:\d", _NO_BACKTRACE), _parse)

@@ -51,6 +51,24 @@ def test_a_programs_crash_is_an_error_only_if_it_may_be_this_calls(tool, argumen
     assert clean(crash(FAILING) + after, tool, arguments).is_error == is_error
 
 
+def test_a_traceback_that_a_short_answer_quotes_is_not_its_crash():
+    result = clean(f"10:02 seeing this\n{crash(FAILING)}10:05 fixed", "search_messages")
+    assert FRAME in result.text
+    assert not result.is_error
+
+
+def test_a_crash_after_some_output_is_still_the_tools_own():
+    assert clean(f"fetched 3 rows\n{crash(FAILING)}", "lookup").is_error
+
+
+def test_a_panic_with_no_backtrace_is_a_crash():
+    panic = "thread 'main' panicked at /srv/src/main.rs:4:37:\nno region\nnote: run with `RUST_BACKTRACE=1` to see more"
+    own, programs = clean(panic, "lookup"), clean(panic, "bash")
+    assert body(own).strip() == "thread 'main' panicked at main.rs:4:37:\nno region"
+    assert programs.text == panic
+    assert own.is_error and programs.is_error
+
+
 def test_a_traceback_amid_a_tools_answer_is_not_its_crash():
     result = clean("row\n" * 10 + crash(FAILING) + "row\n" * 20, "lookup")
     assert FRAME in result.text
@@ -105,6 +123,19 @@ def test_a_tools_own_crash_in_json_stays_json():
     result = clean(json.dumps({"ok": False, "error": crash(FAILING)}), "lookup")
     assert json.loads(result.text)["error"].strip() == OWN
     assert result.is_error
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+@pytest.mark.parametrize("ends", [False, True])
+def test_a_tools_own_crash_as_a_list_of_lines_stays_a_list(indent, ends):
+    result = clean(json.dumps({"ok": False, "traceback": crash(FAILING).splitlines(ends)}, indent=indent), "lookup")
+    assert json.loads(result.text)["traceback"] == [OWN]
+    assert result.is_error
+
+
+def test_a_list_that_is_no_stack_keeps_its_spelling():
+    text = '{"stack": [ "python",\n "caf\\u00e9" ]}'
+    assert clean(text, "lookup").text == text
 
 
 def test_json_inside_json_is_read():
