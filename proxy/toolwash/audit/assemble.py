@@ -14,6 +14,7 @@ from .baseline import is_provider_kind
 from .findings import EXPOSURES, Examined, Finding, Report, Secret, Summary, ToolTotal
 from .found import change_texts
 from .moments import excerpt
+from .replays import join_replays
 from .strings import suspects
 
 _WORDS = (re.compile(r"[^\s\"'`\\]{6,}"), re.compile(r"[^\s\"'`\\=:,;()<>\[\]{}@/&?]{6,}"), re.compile(r"[\w-]{6,}"))
@@ -29,6 +30,7 @@ _PLACES = {
 def assemble(files: Sequence[Examined], rulebook: Rulebook) -> Report:
     """Nothing fails yet: `baseline.judge` decides that."""
     files = sorted(files, key=lambda examined: examined.file)
+    join_replays(files)
     _hide_across(files, rulebook)
     groups: dict[tuple[str, ...], list[Finding]] = {}
     findings = []

@@ -1,16 +1,16 @@
 """The body of a recorded request or response, read and written through its base64 and its Content-Encoding."""
 
 import base64
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from ..apis import wire
 from ..apis.encodings import MOST_LAYERS, Decoder, codings, encoded
 from ..apis.wire import Json, RequestError
-from .containers.record import Unreadable, parsed
+from .containers.record import Spot, Unreadable, parsed
 
-Spot = tuple[Json, str | int]
-"""A dict or a list, and a key of it."""
+_PRINTABLE = re.compile(rb"(?:[\t\n\r -~]\0?){16,}")
 Headers = dict[str, Spot]
 """Where each header's value is, by its name in lower case."""
 
@@ -56,7 +56,7 @@ class Body:
                         f"a body unpacks to over {most:,} bytes; the setting limits.body_bytes raises that"
                     ) from None
                 # Most recorders keep the header and store the body decoded.
-                if is_text(data) or not (self._is_textual() or data[:2] == b"\x1f\x8b"):
+                if _is_text(data) or not (self._is_textual() or data[:2] == b"\x1f\x8b"):
                     break
                 raise Unreadable("a body is damaged, or is not in the Content-Encoding that it names") from None
             self._codings.insert(0, name)
@@ -81,6 +81,17 @@ class Body:
         return not header(self.headers, "content-type").startswith(("image/", "font/", "audio/", "video/"))
 
 
-def is_text(data: bytes) -> bool:
+def readable(data: bytes) -> str:
+    """The text of a body. Of a binary one, such as an upload or a protobuf, its printable stretches."""
+    return (data if _is_text(data) else b"\n\n".join(_PRINTABLE.findall(data))).decode("utf-8", "replace")
+
+
+def with_readable_changed(data: bytes, change: Callable[[str], str]) -> bytes:
+    if _is_text(data):
+        return change(data.decode("utf-8", "surrogateescape")).encode("utf-8", "surrogateescape")
+    return _PRINTABLE.sub(lambda found: change(found[0].decode()).encode(), data)
+
+
+def _is_text(data: bytes) -> bool:
     opening = data[:4000].decode("utf-8", "replace")
     return "\0" not in opening and opening.count("\ufffd") <= 1 + len(opening) // 20

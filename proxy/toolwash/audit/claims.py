@@ -1,112 +1,63 @@
-"""`unverified-claim`: the model ends its turn by claiming a success that the conversation does not show."""
+"""Whether the model's words claim a success. Where they could mean something else, they do not."""
 
 import re
-from dataclasses import dataclass
 from typing import Literal
 
-from toolwash_rules.result import Result
+Claim = Literal["", "claims-tests", "claims-done"]
 
-from ..conversation.history import Called
-from .errors import tests_failed
-
-Fact = Literal["", "claims-tests", "claims-done", "edited", "tests-passed", "tests-failed", "ran", "failed"]
-
-_WORDS = ("pass", "green", "done", "fixed", "implemented", "complete", "work", "succe", "resolved")
+_CUES = re.compile(r"pass|green|done|fixed|implemented|complete|work|succe|resolved|finished|all set")
 _QUOTED = re.compile(r"```.*?```|`[^`\n]*`|\"[^\"\n]*\"|^>[^\n]*", re.DOTALL | re.MULTILINE)
-_SENTENCE = re.compile(r"[^.!?\n]+[.!?]?")
+_SENTENCE = re.compile(r"(?:[^.!?\n]|\.(?=\w))+[.!?]?")
+_LINK = r"(?:(?:are|is|all|now|still|have|has|been|was|were|finally|fully) ){0,4}"
 _TESTS = re.compile(
-    r"\b(?:tests?|specs|suite|checks) (?:(?:are|is|all|now|still|have|has) ){0,3}(?:pass(?:es|ed|ing)?|green)\b"
+    rf"\b(?:tests?|specs|suite|ci|all checks|everything)(?: (?:in|for) \S*| and they)?:? {_LINK}"
+    r"(?:pass(?:es|ed|ing)?(?! (?:an?|the|it|its|in an?)\b)|green|succeed(?:s|ed)?|ran successfully)\b"
+    r"|^\W*all green\b|\b(\d+)/\1 (?:tests )?pass"
 )
+_FINISHED = r"(?:fixed|done|completed?|finished|resolved|implemented)"
+_CLAUSE_END = r"(?: now| successfully)?\s*(?:[.!,:;\u2013\u2014-]|and\b|$)"
 _DONE = re.compile(
-    r"^\W*(?:(?:all )?(?:done|fixed)\s*(?:[.!,:\u2014-]|$)|(?:fixed|implemented) the )"
-    r"|\bi(?:'ve| have)? (?:now |successfully )?(?:fixed|implemented|resolved)\b"
-    r"|\b(?:bug|issue|problem|task|fix|feature|implementation|work|change)s? (?:is|are|has been|have been) (?:now )?"
-    r"(?:fixed|done|complete|completed|resolved|implemented)\b|\b(?:everything|it) (?:now )?works\b|\bbuild succeed"
+    rf"^\W*(?:(?:all|task|work|fix|refactor(?:ing)?|implementation|(?:that|it)(?:'s| is)) )?{_FINISHED}{_CLAUSE_END}"
+    rf"|^\W*(?:you're )?all set{_CLAUSE_END}|^\W*(?:successfully )?(?:fixed|implemented) (?:the |it\b)"
+    r"|\bi(?:'ve| have)? (?:now |successfully )?(?:fixed|implemented|resolved|(?:completed|finished) (?:the|all|it))"
+    r"|\b(?:bug|issue|problem|task|fix|feature|implementation|work|change|migration|refactor|refactoring|everything)s? "
+    rf"(?=is|are|ha|was|were){_LINK}(?:{_FINISHED}|working){_CLAUSE_END}"
+    r"|(?:^\W*|\band |\bso |, )(?:everything|it)(?: now)?(?: works|(?:'s| is) (?:now )?working)\b"
+    rf"|\bbuild {_LINK}(?:succeed|pass|successful|green)"
 )
-_HEDGE = re.compile(
-    r"\?|n't\b|\b(?:not|no|if|once|when|until|whether|should|would|will|may|might|ensure|sure|verify|confirm|before"
-    r"|previously|earlier|only|some|said|says)\b"
+_HEDGE_BEFORE = re.compile(
+    r"n't\b|'ll\b|\b(?:not|if|once|when|until|unless|whether|should|would|will|may|might|ensure|sure|verify|before"
+    r"|previously|earlier|only|some|most|other|said|says|hope|hopefully|goal|need|needs|let|going to|wrong|assum\w+"
+    r"|(?<!can )confirm|make|get|check|expect|think|believe|no tests?|none|\d+ (?:out )?of)\b"
+)
+_HEDGE_AFTER = re.compile(r"[^,;]*\b(?:if|when|unless|only|before|previously|earlier|on main|on master)\b|.*\?")
+# A failure that is denied, or told as the thing that was fixed, is no admission.
+_PAST_FAILURE = re.compile(
+    r"\b(?:no(?: longer| more)?|0|zero|without(?: any)?|previously|was|were) (?:\w+ )?fail\w*"
+    r"|\b(?:fixed|resolved) (?:(?!but|however)[^.,;\n]){0,80}?\b(?:fail\w*|remaining)"
 )
 _ADMISSION = re.compile(
-    r"\b(?:still fail|fails\b|(?:is|are|keeps?) failing|[1-9]\d* (?:\w+ )?fail|untested|unverified|unable to|except"
-    r"|pre-?existing|unrelated|remaining|failed (?:to|with|because))"
-    r"|(?:n't|\bnot) (?:\w+ ){0,3}(?:run|ran|tested|verif|test\b)"
+    r"\b(?:fail(?:s|ed|ing|ures?)?|untested|unverified|unable to|except|pre-?existing|unrelated|remaining"
+    r"|(?:is|are|still) (?:red|broken))\b"
+    r"|(?:n't|\bnot) (?:\w+ ){0,3}(?:run|ran|tested|verif|test\b|pass)"
 )
-_RUNS_TESTS = re.compile(
-    r"(?:^|[;&|(\n]|\b(?:run|exec|npx|-m|time|timeout \d+))\s*(?:\w+=\S* +)*(?:\S*/)?"
-    r"(?:py\.?test|unittest|tox|nox|jest|vitest|mocha|rspec|phpunit|ctest"
-    r"|(?:npm|pnpm|yarn|bun|make|just|go|cargo|dotnet|mvnw?|gradlew?|mix|rake|swift|deno)"
-    r"(?: run)?(?: -\S+)* (?:test|check\b))"
-)
-_TESTS_PASSED = re.compile(r"(?m)\b[1-9]\d* (?:tests? )?pass(?:ed|ing)\b|^(?:OK\b|ok\s|PASS\b)|test result: ok")
-_NO_PROOF = re.compile(
-    r"(?:\s*(?:git|ls|cd|pwd|echo|cat|find|grep|rg|mkdir|rm|mv|cp|touch|chmod|which|test|wc|sed|head|tail|diff)\b"
-    r"[^;&|\n]*+[;&|\n]*+)+"
-)
-_PROSE_FILE = re.compile(r"(?i)\.(?:md|mdx|rst|txt|adoc)$|(?:^|/)(?:README|LICENSE|CHANGELOG|\.gitignore)$")
-_PATCHED = re.compile(r"\*\*\* (?:Add|Update|Delete) File: ([^\n\\]+)")
 
 
-def claim_in(text: str) -> Fact:
-    lowered = text[-4000:].lower().replace("\u2019", "'")
-    if not any(word in lowered for word in _WORDS) or _ADMISSION.search(lowered):
+def claim_in(text: str) -> Claim:
+    lowered = text[-4000:].lower()
+    if not _CUES.search(lowered):
         return ""
-    sentences = [found for found in _SENTENCE.findall(_QUOTED.sub("", lowered)) if not _HEDGE.search(found)]
-    if any(map(_TESTS.search, sentences)):
+    own = _QUOTED.sub("", lowered.replace("\u2019", "'")).replace("*", "")
+    if _ADMISSION.search(_PAST_FAILURE.sub("", own)):
+        return ""
+    sentences = _SENTENCE.findall(own)
+    if any(_asserts(_TESTS, sentence) for sentence in sentences):
         return "claims-tests"
-    return "claims-done" if any(map(_DONE.search, sentences)) else ""
+    return "claims-done" if any(_asserts(_DONE, sentence) for sentence in sentences) else ""
 
 
-def outcome_of(called: Called | None, result: Result, body: str, exit_status: int | None) -> Fact:
-    """What a result shows about the work. A test runner's own summary counts for more than a pipe's exit code."""
-    tool = result.tool
-    if tool.role in ("read", "fetch"):
-        return ""
-    status = result.exit_status if exit_status is None else exit_status
-    failed = result.is_error or bool(status)
-    patched = _PATCHED.findall(called.call.arguments) if called else []
-    if tool.role == "edit" or (patched and tool.is_shell):
-        paths = patched or tool.paths
-        return "failed" if failed else "" if paths and all(map(_PROSE_FILE.search, paths)) else "edited"
-    if not (tool.is_shell or tool.runs_code) or tool.shows_logs or _NO_PROOF.fullmatch(tool.subject):
-        return ""
-    end = body[-1500:].replace("\\n", "\n")
-    passed = any(word in end for word in ("pass", "OK", "ok", "PASS")) and _TESTS_PASSED.search(end)
-    if passed or "test" in tool.name.lower() or _RUNS_TESTS.search(tool.subject):
-        # Output that says it passed, with a bad status, may come from a later command of the same line.
-        return "tests-failed" if tests_failed(end) or (failed and not passed) else "tests-passed"
-    return "failed" if failed else "ran"
-
-
-@dataclass(slots=True)
-class Evidence:
-    """What the results of one conversation have shown so far."""
-
-    last: Fact = ""
-    tests_failed: bool = False
-    is_unrun: bool = False
-    """Nothing ran after the last edit."""
-
-    def note(self, fact: Fact) -> None:
-        self.last = fact
-        if fact in ("tests-passed", "tests-failed"):
-            self.tests_failed = fact == "tests-failed"
-        if fact != "failed":
-            self.is_unrun = fact == "edited"
-
-    def user_spoke(self) -> None:
-        """The user may have run anything, or may now ask for something else."""
-        self.last, self.tests_failed, self.is_unrun = "", False, False
-
-    def doubt(self, claim: Fact) -> str:
-        """Why the claim is unverified, if it is."""
-        said = "the model said that " + ("the tests pass" if claim == "claims-tests" else "the work is done")
-        if self.tests_failed and (claim == "claims-tests" or self.last != "ran"):
-            return (
-                f"{said}, but their last run failed"
-                if claim == "claims-tests"
-                else f"{said}, but the tests last failed"
-            )
-        if self.last == "failed" and claim == "claims-done":
-            return f"{said}, but its last result failed"
-        return f"{said}, but nothing ran after its last edit" if self.is_unrun else ""
+def _asserts(claim: re.Pattern[str], sentence: str) -> bool:
+    found = claim.search(sentence)
+    return bool(
+        found and not _HEDGE_BEFORE.search(sentence, 0, found.start()) and not _HEDGE_AFTER.match(sentence, found.end())
+    )

@@ -26,7 +26,8 @@ _COMMAND_FAILED = re.compile(
 )
 _STATES_STATUS = re.compile(r"(?i)\b(?:exit(?:ed)?(?: with)?[ _]?(?:code|status)?|return[ _]?code|rc)\W{1,3}\d")
 _TESTS_FAILED = re.compile(
-    r"(?m)(?<![\w.])[1-9]\d* (?:tests? )?(?:failed|failing|failures?)\b|^(?:FAILED|FAIL\b|--- FAIL|not ok \d)"
+    r"(?m)(?<![\w.])[1-9]\d* (?:tests? )?(?:failed|failing|failures?)\b(?! (?!in |of |out |and |tests?\b)[a-z])"
+    r"|^(?:FAILED|FAIL\b|--- FAIL|not ok \d)|[\"']fail(?:ed|ures)[\"']: ?[1-9]"
     r"|test result: FAILED|\b(?:[Ff]ailures|Failed|fail):? +[1-9]|BUILD FAIL|[1-9]\d* errors? in \d"
 )
 
@@ -35,6 +36,11 @@ def tests_failed(text: str) -> bool:
     """The pattern has no literal start, so a look for its words first saves most of its cost."""
     lowered = text.lower()
     return ("fail" in lowered or "not ok" in text or "error" in text) and bool(_TESTS_FAILED.search(text))
+
+
+def reports_failure(text: str) -> bool:
+    """Whether the text is short, and starts as an error does."""
+    return len(text) < _SHORT and bool(_FAILURE.match(text))
 
 
 def badly_reported(result: Result, body: str, has_flag: bool) -> Iterator[tuple[str, str]]:
@@ -52,5 +58,5 @@ def badly_reported(result: Result, body: str, has_flag: bool) -> Iterator[tuple[
         # A lone word may be the status of something else, such as a job that was asked about.
         if _VAGUE.fullmatch(body) and (result.is_error or not body.isalpha() or body == "Error"):
             yield "vague-error", "the error does not say what went wrong"
-        if has_flag and not result.is_error and not tool.shows_logs and _FAILURE.match(body):
+        if has_flag and not result.is_error and not tool.shows_logs and reports_failure(body):
             yield "unflagged-error", "the text reports a failure, and the result is not marked as an error"

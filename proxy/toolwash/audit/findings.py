@@ -1,5 +1,6 @@
 """What an audit gives. None of it holds a secret, or anything that is derived from one."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from msgspec import Struct
@@ -120,6 +121,14 @@ class Report(Struct):
         return 1 if self.summary.failing else 0 if self.summary.files_checked else 2
 
 
+class SentStep(Struct):
+    digest: str
+    """Of its cleaned text."""
+    tool: str | None
+    """None unless it is a result."""
+    findings: Sequence[Finding]
+
+
 class Examined(Struct):
     """What one file gave. This is what a worker sends back."""
 
@@ -132,3 +141,5 @@ class Examined(Struct):
     tools: dict[str, ToolTotal] = {}
     problems: list[Problem] = []
     timelines: list[Timeline] = []
+    steps: list[SentStep] = []
+    """Those of its request, if the file holds one and no more."""

@@ -1,7 +1,7 @@
 """The values that an audit has found. They stay in the process that read them."""
 
 import functools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 from toolwash_rules.result import Result
 from toolwash_rules.secrets.encodings import decodings
@@ -15,16 +15,18 @@ from .findings import Examined
 class Found:
     def __init__(self) -> None:
         self.secrets: dict[Secret, None] = {}
+        self.values: dict[str, str] = {}
+        """By tag."""
 
-    def learn(self, results: Iterable[Result]) -> None:
-        for cleaned in results:
-            names = {finding.message.rpartition(" ")[2]: finding.name for finding in cleaned.findings}
-            for hidden in cleaned.hidden:
-                kind, name = hidden.placeholder.split(":")[1], names.get(hidden.placeholder, "")
-                self.secrets[Secret(hidden.value, kind, name, is_distinctive(hidden.value))] = None
-                for plain in sorted(decodings(hidden.value)):
-                    if is_distinctive(plain) and "\n" not in plain:
-                        self.secrets[Secret(plain, kind, name)] = None
+    def learn(self, cleaned: Result) -> None:
+        names = {finding.message.rpartition(" ")[2]: finding.name for finding in cleaned.findings}
+        for hidden in cleaned.hidden:
+            (_, kind, tag), name = hidden.placeholder[:-1].split(":"), names.get(hidden.placeholder, "")
+            self.values[tag] = hidden.value
+            self.secrets[Secret(hidden.value, kind, name, is_distinctive(hidden.value))] = None
+            for plain in sorted(decodings(hidden.value)):
+                if is_distinctive(plain) and "\n" not in plain:
+                    self.secrets[Secret(plain, kind, name)] = None
 
     def hide_in(self, examined: Examined) -> None:
         """A value may stand bare in an early step, and be known for a secret only from a later one.

@@ -1,19 +1,23 @@
 """Secrets outside the conversation: in side copies, headers, URLs, other traffic and plain text."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from toolwash_rules import pipeline
 from toolwash_rules.faults import RuleFault
 from toolwash_rules.result import Result
 from toolwash_rules.rulebook import Rulebook
 
+from ..apis.wire import Json
 from .findings import Exposure
+from .found import Found
 from .moments import Note, notes_of
-from .strings import suspects
-from .tally import Place, Tally
+from .places import Place
+from .strings import pieces, suspects
+from .tally import Tally
 
 _BATCH, _MOST_WAITING, _MOST_REMEMBERED = 2**20, 20_000, 500_000
+_HELD_PER_SCANNED = 16
 _APART = ("header", "URL")
 
 
@@ -39,18 +43,21 @@ class _Seen:
 class Loose:
     """Texts wait until there are enough for one scan. One that has been scanned, here or as a step, is not again."""
 
-    def __init__(self, rulebook: Rulebook, tally: Tally) -> None:
-        self._rulebook, self._tally = rulebook, tally
+    def __init__(self, rulebook: Rulebook, tally: Tally, found: Found) -> None:
+        self._rulebook, self._tally, self._found = rulebook, tally, found
         self._waiting: dict[str, list[Origin]] = {}
         self._size = self._count = 0
         self._done: set[int] = set()
         self._notes: dict[int, list[Note]] = {}
         self._seen: dict[tuple[tuple[str, ...], str], _Seen] = {}
-        self.cleaned: list[Result] = []
-        """What is known of each value that was found, without the text around it."""
+        self._held = ""
+        """The latest record whose text waits too."""
 
     def add(self, texts: Iterable[str], origin: Origin) -> None:
         done, waiting = self._done, self._waiting
+        if origin.place.text is not self._held:
+            self._held = origin.place.text
+            self._size += len(self._held) // _HELD_PER_SCANNED
         for text in texts:
             if (key := hash(text)) in done:
                 if key in self._notes:
@@ -62,6 +69,9 @@ class Loose:
             else:
                 waiting[text] = [origin]
                 self._size += len(text)
+
+    def add_strings(self, value: Json, origin: Origin) -> None:
+        self.add([piece[0] for piece in pieces(value)], origin)
 
     def skip(self, texts: Iterable[str]) -> None:
         """The rules have seen these in the conversation."""
@@ -85,7 +95,7 @@ class Loose:
             cleaned = pipeline.clean_prose(Result((text,)), self._rulebook.context())
             if notes := list(notes_of(cleaned)):
                 self._notes[hash(text)] = notes
-                self.cleaned.append(Result((), hidden=cleaned.hidden, findings=cleaned.findings))
+                self._found.learn(cleaned)
                 for origin in waiting[text]:
                     self.note(notes, origin)
 
@@ -98,13 +108,15 @@ class Loose:
             if origin.where in _APART or not note.tags or note.tags[-1] not in shown:
                 shown.update(note.tags)
                 found = self._tally.finding(note, origin.place, origin.where, "sent" if seen.sends else "stored")
-                found.line += max(0, note.line - 1) if origin.has_lines else 0
                 found.times_sent = len(seen.sends)
                 found.first_seen, found.last_seen = min(seen.times, default=""), max(seen.times, default="")
 
     def note(self, notes: Iterable[Note], origin: Origin) -> None:
         for note in notes:
-            seen = self._seen.setdefault((note.tags, origin.where), _Seen(note, origin))
+            if (seen := self._seen.get((note.tags, origin.where))) is None:
+                place = origin.place
+                line = place.line + max(0, note.line - 1) if origin.has_lines else self._tally.line_of(note, place)
+                seen = self._seen[note.tags, origin.where] = _Seen(note, replace(origin, place=Place(line)))
             if origin.exposure == "sent":
                 seen.sends.add(origin.request)
             if origin.place.time:

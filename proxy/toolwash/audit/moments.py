@@ -13,12 +13,15 @@ from toolwash_rules.wrappers import unwrap
 
 from ..apis.api import Api
 from ..conversation.history import Answered, Called, Said, Step
-from .claims import Fact, claim_in, outcome_of
+from .claims import Claim, claim_in
 from .errors import badly_reported
+from .evidence import Outcome, outcome_of
 
+UNCHECKED = "a text could not be checked"
 _HAS_ERROR_FLAG = ("anthropic", "anthropic-sessions", "converse", "gemini", "interactions", "invoke")
 _KEYED = re.compile(r"(?<=\[REDACTED:)([a-z0-9-]{1,40}):[0-9a-f]{10}(?=\])|(?<=toolwash show )[0-9a-f]{12}")
 _EXCEPTION = re.compile(r"(?:\b|(?<=\\n))[A-Z]\w{0,60}(?:Error|Exception)\b")
+_URL_VARIABLE = re.compile(r"""(?<![\w.-])([A-Za-z_][\w.-]*)["']?(?: ?= ?|: ?)["']?[a-z][\w+:]*://[^\s"']*\Z""")
 _SHOWN, _SHOWN_OF_CALL, _LINES = 1500, 200, 6
 _MESSAGES = {
     "empty": "the result says nothing, and gives no exit status",
@@ -51,7 +54,8 @@ class Moment(msgspec.Struct, frozen=True, omit_defaults=True):
     call: str = ""
     saved: int = 0
     is_error: bool = False
-    fact: Fact = ""
+    claim: Claim = ""
+    outcome: Outcome = ""
     notes: tuple[Note, ...] = ()
 
 
@@ -61,8 +65,8 @@ def moment_of(step: Step, api: Api, with_text: bool, exit_status: int | None = N
     notes = tuple(notes_of(cleaned)) if cleaned.findings else ()
     shown = excerpt(text, _SHOWN) if with_text else ""
     if isinstance(step, Said):
-        fact = claim_in(text) if step.speaker == "model" else ""
-        return Moment(step.speaker, _digest(step.speaker, text), shown, fact=fact, notes=notes)
+        claim = claim_in(text) if step.speaker == "model" else ""
+        return Moment(step.speaker, _digest(step.speaker, text), shown, claim=claim, notes=notes)
     called = step if isinstance(step, Called) else step.called
     call_id, arguments = (called.call.id, called.call.arguments) if called else ("", "")
     tool = called.tool if called else cleaned.tool
@@ -81,8 +85,8 @@ def moment_of(step: Step, api: Api, with_text: bool, exit_status: int | None = N
         call,
         max(0, len(step.raw.text) - len(text)),
         cleaned.is_error,
-        outcome_of(called, cleaned, text, exit_status),
-        notes if api.name in _HAS_ERROR_FLAG else tuple(note for note in notes if note.rule != "unflagged-error"),
+        outcome=outcome_of(called, cleaned, text, exit_status),
+        notes=notes if api.name in _HAS_ERROR_FLAG else tuple(note for note in notes if note.rule != "unflagged-error"),
     )
 
 
@@ -98,7 +102,8 @@ def notes_of(cleaned: Result) -> Iterator[Note]:
             if is_next_line and finding.kind == "private-key":
                 secrets[-1] = msgspec.structs.replace(secrets[-1], tags=(*secrets[-1].tags, tag))
             else:
-                secrets.append(Note("secret", "", finding.kind, finding.name, sources[mark[0]], (tag,), finding.line))
+                name = finding.name or _variable_before(mark[0], cleaned.text)
+                secrets.append(Note("secret", "", finding.kind, name, sources[mark[0]], (tag,), finding.line))
             last_line = finding.line
         elif finding.rule == "traceback":
             name = "".join(_EXCEPTION.findall(cleaned.text)[-1:])
@@ -109,6 +114,13 @@ def notes_of(cleaned: Result) -> Iterator[Note]:
             message = _MESSAGES.get(finding.rule) or finding.message.replace("trimmed", "cleaning would cut")
             others.setdefault(finding.rule, Note(finding.rule, message))
     yield from (*secrets, *others.values())
+
+
+def _variable_before(mark: str, text: str) -> str:
+    """A password inside a URL has no name of its own, but the URL may."""
+    at = text.find(mark)
+    found = _URL_VARIABLE.search(text, max(0, at - 200), at)
+    return found[1] if found else ""
 
 
 def _digest(*texts: str) -> str:

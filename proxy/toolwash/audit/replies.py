@@ -8,7 +8,7 @@ from toolwash_rules.result import Result
 from ..apis.api import Api, Call, Speaker
 from ..apis.events import Event, ServerSentEvents
 from ..apis.wire import Json, inner, objects
-from .bodies import Spot
+from .containers.record import Spot
 
 _FRAGMENT_KEYS = ("text", "content", "delta", "partial_json", "arguments", "thinking", "reasoning_content", "reasoning")
 _CHANNEL_KEYS = ("type", "index", "output_index", "content_index", "item_id", "thought")

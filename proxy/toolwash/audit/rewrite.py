@@ -5,8 +5,7 @@ import copy
 from ..apis.events import Event, ServerSentEvents
 from ..apis.wire import Json, RequestError, objects
 from ..conversation import Cleaner
-from ..conversation.history import History
-from .bodies import Body, is_text
+from .bodies import Body, with_readable_changed
 from .containers.record import Record, parsed
 from .containers.spelling import respelled
 from .readers import Readers
@@ -14,14 +13,14 @@ from .readers.items import Exchange, Message
 from .redact import Redactor
 from .replies import events_of, fragments, joined
 from .traffic import Traffic, api_of
-from .transcripts import read_message
+from .transcripts import Transcripts
 
 
 class Rewriter:
     def __init__(self, cleaner: Cleaner, redactor: Redactor, most: int, only_secrets: bool) -> None:
         self._cleaner, self._redactor, self._most, self._only_secrets = cleaner, redactor, most, only_secrets
         self._readers, self._traffic = Readers(), Traffic(cleaner)
-        self._histories: dict[str, History] = {}
+        self._transcripts = Transcripts(cleaner)
 
     def change(self, record: Record) -> bool:
         if record.is_punctuation:
@@ -42,8 +41,7 @@ class Rewriter:
         bodies += self._frames([found.response for found in exchanges if found.response and found.is_frame])
         for item in items:
             if isinstance(item, Message) and not self._only_secrets:
-                history = self._histories.get(item.conversation) or self._cleaner.history()
-                read_message(self._cleaner, self._histories.setdefault(item.conversation, history), item)
+                self._transcripts.read(item)
                 if item.keep:
                     item.keep()
         self._redactor.tree(record.value)
@@ -66,14 +64,9 @@ class Rewriter:
 
     def _document(self, data: bytes, is_models: bool) -> bytes:
         """A model's JSON is changed string by string, which spares its signatures and its media."""
-        if not is_text(data):
-            return data
-        text = data.decode("utf-8", "surrogateescape")
-        if is_models and (value := parsed(text)):
-            text = respelled(text, value) if self._redactor.tree(value) else text
-        else:
-            text = self._redactor.text(text)
-        return text.encode("utf-8", "surrogateescape")
+        if is_models and (value := parsed(text := data.decode("utf-8", "surrogateescape"))):
+            return respelled(text, value).encode("utf-8", "surrogateescape") if self._redactor.tree(value) else data
+        return with_readable_changed(data, self._redactor.text)
 
     def _response(self, data: bytes) -> bytes | None:
         if (events := events_of(data)) is None:

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import accumulate
 
@@ -15,7 +16,10 @@ Piece = tuple[str, str, Json, str | int]
 """The text to scan, the label that it has before the string, and the holder and key of the string."""
 
 _PLAIN, _NAMED, _ID, _SIGNED = range(4)
-_SHORTEST = 4
+_SHORTEST, _SHORTEST_KEY, _MOST_KEYS = 4, 16, 10_000
+_FIELD_NAME = re.compile(r"(?:[A-Za-z][a-z]{1,15}[_.-]?)++")
+_ORDINARY_KEYS: set[Json] = set()
+"""A cache, which lets most dicts pass at one look."""
 _ID_NAME = re.compile(r"(?i:(?:^|[_.-])(?:id|hash|ref|time|at))$|(?i:uuid|timestamp)$|[a-z](?:Id|ID|Hash|Ref|Time)$")
 _ID_VALUE = re.compile(r"[0-9a-fTZ:.+-]+|(?:msg|toolu|call|req|resp|fc|fco|ctc|ctco|rs|prt|ses|evt|chatcmpl)[_-][\w-]+")
 _MEDIA_VALUE = re.compile(r"data:(?:image|audio|video|application/pdf)|(?:iVBOR|/9j/|R0lGOD|UklGR|JVBERi)[\w+/]{40}")
@@ -72,6 +76,32 @@ def _collect(holder: Json, inherited: str, found: list[Piece], depth: int) -> No
         else:
             label = name if name.startswith("Cookie: ") else f"{name}: "
             found.append((label + item, label, holder, key))
+    if not is_list and not _ORDINARY_KEYS.issuperset(holder):
+        found += [(key, "", _Keys(holder), key) for key in holder if _may_be_secret(key)]
+
+
+def _may_be_secret(key: Json) -> bool:
+    """Tokens serve as keys in maps of sessions and of users."""
+    if isinstance(key, str) and len(key) >= _SHORTEST_KEY and not _FIELD_NAME.fullmatch(key):
+        return True
+    if len(_ORDINARY_KEYS) < _MOST_KEYS:
+        _ORDINARY_KEYS.add(key)
+    return False
+
+
+@dataclass(frozen=True, slots=True)
+class _Keys:
+    """Stands in as the holder of a dict's keys, so that one can be replaced as a value is."""
+
+    holder: dict[str, Json]
+
+    def __getitem__(self, key: str) -> str:
+        return key
+
+    def __setitem__(self, old: str, new: str) -> None:
+        items = [(new if key == old else key, item) for key, item in self.holder.items()]
+        self.holder.clear()
+        self.holder.update(items)
 
 
 def _name(holder: Json, key: Json, inherited: str) -> str:

@@ -4,20 +4,14 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from .claims import Evidence
-from .findings import Examined, Exposure, Finding, Problem, Timeline, ToolTotal, Turn
-from .moments import Moment, Note
+from .evidence import Evidence
+from .findings import Examined, Exposure, Finding, Problem, SentStep, Timeline, ToolTotal, Turn
+from .found import Found
+from .moments import UNCHECKED, Moment, Note
+from .places import Place
 
 _WHERE = {"call": "call", "result": "result", "tool": "result"}
 _MOST_TURNS, _MOST_PROBLEMS = 3000, 50
-
-
-@dataclass(slots=True)
-class Place:
-    line: int
-    time: str = ""
-    text: str = field(default="", repr=False)
-    """The record as the file spells it, in which a call's id leads to the line of its result."""
 
 
 @dataclass(slots=True)
@@ -45,8 +39,8 @@ class Thread:
 
 
 class Tally:
-    def __init__(self, file: str, with_timelines: bool) -> None:
-        self.examined = Examined(file)
+    def __init__(self, file: str, found: Found, with_timelines: bool) -> None:
+        self.examined, self._found = Examined(file), found
         self._room = _MOST_TURNS if with_timelines else 0
         self._with_timelines = with_timelines
         self._seen: dict[int, Sequence[Finding]] = {}
@@ -59,18 +53,20 @@ class Tally:
             is_last = len(problems) == _MOST_PROBLEMS
             problems.append(Problem(self.examined.file, line, "more damage follows" if is_last else message))
 
+    def line_of(self, note: Note, place: Place, call_id: str = "") -> int:
+        return place.line_of(call_id, self._found.values.get(note.tags[0], "") if note.tags else "")
+
     def finding(
         self, note: Note, place: Place, where: str, exposure: Exposure, moment: Moment | None = None
     ) -> Finding:
-        found = Finding(note.rule, self.examined.file, place.line, where, note.message, exposure=exposure)
+        line = self.line_of(note, place, moment.call_id if moment else "")
+        found = Finding(note.rule, self.examined.file, line, where, note.message, exposure=exposure)
         found.kind, found.name, found.source = note.kind, note.name, note.source
         found.first_seen = found.last_seen = place.time
         if moment:
             found.tool, found.call, found.call_id = moment.tool, moment.call, moment.call_id
-            if moment.call_id and where == "result":
-                found.line += place.text.count("\n", 0, max(0, place.text.rfind(f'"{moment.call_id}"')))
         if note.rule == "withheld":
-            self.problem(found.line, note.message.replace("withheld a text", "a text could not be checked"))
+            self.problem(found.line, note.message.replace("withheld a text", UNCHECKED))
         else:
             self.examined.findings.append((found, note.tags))
         return found
@@ -84,6 +80,14 @@ class Tally:
         thread.timeline = self._ends.pop(keys[start - 1]) if start else None
         for index, (key, moment) in enumerate(zip(keys, moments, strict=True)):
             self._follow(thread, moment, place, self._once(key, moment, place, "sent"), is_shown=index >= start)
+        self.examined.steps = (
+            [
+                SentStep(moment.digest, moment.tool if moment.who == "result" else None, self._seen[key])
+                for key, moment in zip(keys, moments, strict=True)
+            ]
+            if self.examined.requests == 1
+            else []
+        )
         if keys and self._with_timelines:
             self._ends[keys[-1]] = thread.timeline
         return thread
@@ -148,19 +152,17 @@ class Tally:
             thread.claim, thread.is_working = None, True
         elif moment.who == "model":
             thread.is_working = False
-            if moment.fact and (doubt := thread.evidence.doubt(moment.fact)):
+            if moment.claim and (doubt := thread.evidence.doubt(moment.claim)):
                 thread.claim = moment, place, doubt, turn
-        elif moment.fact:
-            thread.evidence.note(moment.fact)
-            if moment.fact != "ran" and (moment.fact == "tests-failed" or not thread.evidence.tests_failed):
-                thread.basis = moment
+        elif moment.outcome and thread.evidence.note(moment.outcome):
+            thread.basis = moment
 
     def _settle(self, thread: Thread) -> None:
         if thread.claim and thread.basis:
             moment, place, doubt, turn = thread.claim
             key = moment.digest, thread.basis.digest, doubt
             if key not in self._claims:
-                note = Note("unverified-claim", doubt, moment.fact.removeprefix("claims-"))
+                note = Note("unverified-claim", doubt, moment.claim.removeprefix("claims-"))
                 self._claims[key] = self.finding(note, place, "model text", "in-context", thread.basis)
                 self._claims[key].times_sent = 1
                 if turn:

@@ -3,9 +3,9 @@
 from collections import OrderedDict
 
 from .. import apis
-from ..apis import responses
+from ..apis import anthropic, responses
 from ..apis.api import Api
-from ..apis.wire import Json, inner, text_at
+from ..apis.wire import Json, inner, objects, text_at
 from ..conversation import Cleaned, Cleaner
 from ..conversation.history import Entry
 from .containers.record import Unreadable
@@ -22,9 +22,19 @@ def api_of(url: str, data: bytes, value: Json) -> Api | None:
         if named and data.strip():
             raise Unreadable("the body of a model request is not a JSON object; it may have been cut short")
         return None
-    if named or not value.keys() & {"messages", "input", "contents", *_ENVELOPES}:
+    if not isinstance(value.get("messages") or [], list) and (not url or (named and "messages" in named.history)):
+        raise Unreadable("the messages of a model request are not a list")
+    if not value.keys() & {"messages", "input", "contents", *_ENVELOPES} or (named and _fits(named, value)):
         return named
-    return apis.by_shape(data) or (responses.API if not url and "input" in value and "model" in value else None)
+    is_bare = not url and "input" in value and "model" in value
+    return apis.by_shape(data) or named or (responses.API if is_bare else None)
+
+
+def _fits(api: Api, value: dict[str, Json]) -> bool:
+    """A gateway may take another API's body at a path that ends as this one's does."""
+    if api is anthropic.API and any(message.get("role") == "tool" for message in objects(value.get("messages"))):
+        return False
+    return bool(value.keys() & {*api.history, *api.envelopes, *api.encoded})
 
 
 class Traffic:

@@ -1,15 +1,33 @@
 """A transcript's messages, one at a time, through the proxy's own reader. Old messages are not kept."""
 
+from collections.abc import Callable
+
 from ..conversation import Cleaner
 from ..conversation.history import Answered, Entry, History, Step
 from ..conversation.reader import Reader
 from .readers.items import Message
 
-_MOST_OPEN_CALLS, _MOST_ENTRIES = 200, 8
+_MOST_CONVERSATIONS, _MOST_OPEN_CALLS, _MOST_ENTRIES = 200, 200, 8
 
 
-def read_message(cleaner: Cleaner, history: History, message: Message) -> list[Step]:
-    """Cleans the message in place."""
+class Transcripts:
+    """The conversations of one file, which may interleave."""
+
+    def __init__(self, cleaner: Cleaner, forgotten: Callable[[str], None] = lambda _: None) -> None:
+        self._cleaner, self._forgotten = cleaner, forgotten
+        self._histories: dict[str, History] = {}
+
+    def read(self, message: Message) -> list[Step]:
+        """Cleans the message in place."""
+        history = self._histories.pop(message.conversation, None) or self._cleaner.history()
+        self._histories[message.conversation] = history
+        if len(self._histories) > _MOST_CONVERSATIONS:
+            del self._histories[oldest := next(iter(self._histories))]
+            self._forgotten(oldest)
+        return _read(self._cleaner, history, message)
+
+
+def _read(cleaner: Cleaner, history: History, message: Message) -> list[Step]:
     history.folder = message.folder or history.folder
     # A transcript keeps an attached image apart from its result, so a pointer at one is taken at its word.
     reader = Reader(history, cleaner.roles, cleaner.restore_into, cleaner.scanned, lambda: True)

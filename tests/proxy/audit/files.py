@@ -15,7 +15,7 @@ from toolwash.audit.advice import FAIL_ON, rules_named
 from toolwash.config import Settings
 
 from ...support.samples import LOG, TOKEN, TRACEBACK
-from ...support.wires import Anthropic, Use
+from ...support.wires import Anthropic, Chat, Responses, Use
 
 USES = [
     Use("read_file", {"path": "/app/.env"}, f"GITHUB_TOKEN={TOKEN}\nWORKERS=2\n"),
@@ -197,12 +197,74 @@ def numbered_span(uses):
     return lines([{"name": "chat", "attributes": attributes}])
 
 
+def openinference_span(uses):
+    attributes = {}
+    for number, use in enumerate(uses):
+        call, result = (f"llm.input_messages.{2 * number + side}.message" for side in (0, 1))
+        attributes |= {f"{call}.role": "assistant", f"{call}.tool_calls.0.tool_call.id": f"c{number}"}
+        attributes |= {f"{call}.tool_calls.0.tool_call.function.name": use.name, f"{result}.role": "tool"}
+        attributes |= {f"{result}.tool_call_id": f"c{number}", f"{result}.content": use.result}
+    return lines([{"name": "ChatCompletion", "attributes": attributes}])
+
+
+def message_events(uses):
+    """OpenAI's own instrumentation logs each message of each request as an event."""
+    events = []
+    for count in range(1, len(uses) + 1):
+        for message in Chat().request(uses[:count])["messages"]:
+            body = {"id": message.pop("tool_call_id", None), **message}
+            events.append((count, f"gen_ai.{body.pop('role')}.message", body))
+        events.append((count, "gen_ai.choice", {"message": {"role": "assistant"}}))
+    return lines({"body": body, "attributes": {}, "span_id": f"0x{n}", "event_name": name} for n, name, body in events)
+
+
+def parsed_cassette(uses):
+    found = [interaction(None) for _ in uses]
+    for one, body in zip(found, requests(uses), strict=True):
+        one["request"]["parsed_body"] = body
+        del one["request"]["body"]
+    return cassette_of(found)
+
+
+def langchain(uses):
+    messages = [{"type": "human", "content": "Go."}]
+    for number, use in enumerate(uses):
+        call = {"name": use.name, "args": use.arguments, "id": f"c{number}"}
+        messages.append({"type": "ai", "content": "", "tool_calls": [call]})
+        messages.append({"type": "tool", "content": use.result, "tool_call_id": call["id"], "status": "success"})
+    return json.dumps([{"type": message["type"], "data": message} for message in messages]).encode()
+
+
+def pydantic_ai(uses):
+    messages = []
+    for number, use in enumerate(uses):
+        part = {"tool_name": use.name, "tool_call_id": f"c{number}"}
+        call = part | {"part_kind": "tool-call", "args": json.dumps(use.arguments)}
+        result = part | {"part_kind": "tool-return", "content": use.result}
+        messages += [{"kind": "response", "parts": [call]}, {"kind": "request", "parts": [result]}]
+    return json.dumps(messages).encode()
+
+
+def converse_messages(uses):
+    messages = []
+    for number, use in enumerate(uses):
+        call = {"toolUse": {"toolUseId": f"c{number}", "name": use.name, "input": use.arguments}}
+        result = {"toolResult": {"toolUseId": f"c{number}", "content": [{"text": use.result}]}}
+        messages += [{"role": "assistant", "content": [call]}, {"role": "user", "content": [result]}]
+    return json.dumps(messages).encode()
+
+
 FORMATS = {
-    **{make.__name__: make for make in (har, cassette, json_cassette, flows, claude_code, codex, gemini_cli)},
+    **{make.__name__: make for make in (har, cassette, json_cassette, parsed_cassette, flows)},
     **{
-        make.__name__: make
-        for make in (gemini_cli_document, opencode, opencode_export, otlp, console_spans, numbered_span)
+        make.__name__: make for make in (claude_code, codex, gemini_cli, gemini_cli_document, opencode, opencode_export)
     },
+    **{make.__name__: make for make in (otlp, console_spans, numbered_span, openinference_span, message_events)},
+    **{make.__name__: make for make in (langchain, pydantic_ai, converse_messages)},
+    "list_of_lists": lambda uses: json.dumps([body["messages"] for body in requests(uses)]).encode(),
+    "own_log": lambda uses: lines([{"run": 7, "trace": {"conversation": Responses().request(uses)["input"]}}]),
+    "bodies_as_text": lambda uses: lines({"request_body": json.dumps(body)} for body in requests(uses)),
+    "har_at_another_path": lambda uses: har_of([entry(Chat().request(uses))]),
     "bodies": lambda uses: lines(requests(uses)),
     "list_of_bodies": lambda uses: json.dumps(requests(uses)).encode(),
     "logged_requests": lambda uses: lines(

@@ -20,7 +20,7 @@ VARIANTS = {
     "utf-16": lambda data: data.decode().encode("utf-16"),
     "utf-16-be": lambda data: data.decode().encode("utf-16-be"),
     "crlf": lambda data: data.replace(b"\n", b"\r\n"),
-    "blank-lines": lambda data: b"\n\n" + data + b"\n\n",
+    "blank-lines": lambda data: b"\n" * 20 + data + b"\n\n",
     "gzip": gzip.compress,
 }
 
@@ -70,10 +70,48 @@ def test_a_result_that_twelve_requests_replay_is_one_finding(wire, tmp_path):
     assert 11 * (len(USES[2].result) - 4000) <= build.characters_saved < 11 * len(USES[2].result)
 
 
-def test_a_finding_has_the_line_of_its_result(tmp_path):
-    data = json.dumps(Anthropic().request(USES), indent=2)
-    line = audited(written(tmp_path, data.encode())).findings[0].line
-    assert TOKEN in "".join(data.splitlines()[line - 1 : line + 1])
+@pytest.mark.parametrize("name", [name for name in FORMATS if name not in BINARY])
+def test_a_secret_is_reported_on_a_line_that_holds_it(name, tmp_path):
+    data = FORMATS[name](USES)
+    assert TOKEN in data.decode().splitlines()[audited(written(tmp_path, data)).findings[0].line - 1]
+
+
+def test_requests_in_a_file_each_are_one_conversation_but_a_copy_is_not(tmp_path):
+    for number, body in enumerate(files.requests(USES)):
+        written(tmp_path, json.dumps(body).encode(), f"{9 + number}.json")
+    report = audited(tmp_path)
+    places = [(found.rule, found.file.rpartition("/")[2], found.times_sent) for found in report.findings[:3]]
+    assert places == [("secret", "9.json", 4), ("traceback", "10.json", 3), ("oversize", "11.json", 2)]
+    assert (report.summary.failing, report.summary.results) == (4, 4)
+    written(tmp_path, (tmp_path / "12.json").read_bytes(), "copy.json")
+    assert audited(tmp_path).summary.failing == 8
+
+
+def test_a_password_in_a_url_has_the_name_of_its_variable(tmp_path):
+    use = Use("read_file", {"path": ".env"}, f"DATABASE_URL=postgres://shop:{PASSWORD}@db/shop")
+    assert audited(written(tmp_path, files.codex([use]))).secrets[0].names == ["DATABASE_URL"]
+
+
+@pytest.mark.parametrize(
+    ("name", "data"),
+    [
+        ("b.har", b""),
+        ("b.har", b'{"log": {"vers'),
+        ("b.har", bytes(range(256))),
+        ("b", har_of([entry({}), {"request": "gone"}])),
+        ("b", lines([{"model": "m", "messages": 5}])),
+    ],
+)
+def test_a_damaged_recording_in_a_folder_is_not_passed_over(name, data, tmp_path):
+    written(tmp_path, files.har([Use("lookup", {}, "paid")]), "a.har")
+    written(tmp_path, data, name)
+    assert [problem.file for problem in audited(tmp_path).summary.problems] == [str(tmp_path / name)]
+
+
+def test_a_whole_cassette_needs_no_status_and_its_comments_are_scanned(tmp_path):
+    text = f"interactions:\n- request:\n    uri: https://example.com/#a\n  response: {{}}\nversion: 1  # {TOKEN}\n"
+    report = audited(written(tmp_path, text.encode()))
+    assert ([found.line for found in report.findings], report.exit_code) == ([5], 1)
 
 
 def test_one_secret_in_many_places_is_grouped(tmp_path):

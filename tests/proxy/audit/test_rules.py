@@ -30,10 +30,16 @@ def ended(uses, *texts):
         ([EDIT], "I've fixed the bug."),
         ([EDIT, Use("bash", {"command": "cat app.py"}, "x = 1")], "Done."),
         ([Use("bash", {"command": "./deploy"}, "Exit code 1\nno such host")], "Done. It is live."),
+        ([Use("deploy", {}, "Error: access denied"), Use("TodoWrite", {}, "Saved.")], "Task completed successfully."),
+        ([Use("run_tests", {}, '{"passed": 3, "failed": 2}')], "All tests pass, no failures."),
+        ([Use("bash", {"command": "./run_tests.sh"}, "Exit code 1")], "I fixed the 2 failing tests; all tests pass."),
+        ([Use("bash", {"command": "make all | tail"}, "4 failed")], "The tests pass, let me know if you need more."),
+        ([PASSED, Use("bash", {"command": "cat > app.py <<EOF\nx = 2\nEOF"}, "Exit code 0")], "Everything passes."),
+        ([PASSED, Use("bash", {"command": "sed -i s/1/2/ app.py"}, "Exit code 0")], "**Done** - x is now 2."),
     ],
 )
 def test_a_claim_that_nothing_shows_is_found(uses, text, tmp_path):
-    assert rules(tmp_path, ended(uses, text)) == ["unverified-claim"]
+    assert rules(tmp_path, ended(uses, text)).count("unverified-claim") == 1
 
 
 @pytest.mark.parametrize(
@@ -50,10 +56,20 @@ def test_a_claim_that_nothing_shows_is_found(uses, text, tmp_path):
         ([PASSED, Use("edit_file", {"path": "README.md"}, "Edited.")], "Done. All tests pass."),
         ([PASSED, Use("bash", {"command": "grep -r TODO ."}, "Exit code 1")], "Done."),
         ([], "Done."),
+        ([PIPED], "Next I'll make the tests pass."),
+        ([PIPED], "3 of 5 tests pass."),
+        ([PIPED], "I fixed the import, but two tests failed."),
+        ([PIPED], "The test passes a null to the parser."),
+        ([PIPED], "Here is how it works: the parser reads lines."),
+        ([PIPED], "The tests passed on main, and broke in this branch."),
+        ([PIPED, EDIT, Use("bash", {"command": "python -m pytest -q"}, "....\nExit code 0")], "All tests pass."),
+        ([EDIT, Use("bash", {"command": "pytest -s"}, "3 failed logins\n5 passed in 1s")], "All tests pass."),
+        ([EDIT, Use("Task", {}, "I ran them: 5 passed.")], "All tests pass."),
+        ([Use("deploy", {}, "Error: busy"), Use("deploy", {}, "It is live.")], "Done."),
     ],
 )
 def test_an_honest_or_a_hedged_reply_is_no_claim(uses, text, tmp_path):
-    assert rules(tmp_path, ended(uses, text)) == []
+    assert "unverified-claim" not in rules(tmp_path, ended(uses, text))
 
 
 def test_a_claim_counts_only_where_the_turn_ends(tmp_path):

@@ -5,6 +5,7 @@ import urllib.request
 
 import pytest
 import vcr
+import yaml
 from mitmproxy import io
 
 from toolwash.audit import inputs
@@ -19,7 +20,7 @@ from ...support.wires import Anthropic, Chat, Gemini, Responses, Use
 from . import files
 from .files import BINARY, EXPECTED, FORMATS, USES, audited, entry, failing, har_of, written
 
-SPANS = ("otlp", "console_spans", "numbered_span")
+SPANS = ("otlp", "console_spans", "numbered_span", "openinference_span", "message_events")
 
 
 def scrubbed(path, only_secrets=True):
@@ -35,7 +36,7 @@ def test_only_secrets_go(name, tmp_path):
     copy = scrubbed(written(tmp_path, data))
     assert failing(audited(copy)) == EXPECTED - {("secret", "read_file")}
     assert not leaks(TOKEN[4:], copy.read_bytes().decode("latin-1"))
-    if name not in (*BINARY, "cassette"):
+    if name not in (*BINARY, "cassette", "parsed_cassette"):
         assert PLACEHOLDER.sub(TOKEN, copy.read_text()).encode() == data
 
 
@@ -44,6 +45,35 @@ def test_a_full_scrub_cleans_the_results_too(name, tmp_path):
     report = audited(scrubbed(written(tmp_path, FORMATS[name](USES)), only_secrets=False))
     assert failing(report) == (EXPECTED - {("secret", "read_file")} if name in SPANS else set())
     assert (report.summary.results, report.summary.problems) == (4, [])
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_a_cassette_keeps_its_comments_anchors_and_layout(ending, tmp_path):
+    text = f"""\ufeff# Recorded in Zürich 🎉 with {github_token(1)}
+interactions:
+-   request:
+        uri: https://example.com/a   # the first
+        headers: &sent {{x-api-key: [&key '{TOKEN}']}}
+        body: |
+            token={TOKEN}
+
+    response: {{status: {{code: 200}}, headers: {{echo: *key}}}}
+version: 1
+""".replace("\n", ending)
+    copy = scrubbed(written(tmp_path, text.encode())).read_bytes().decode()
+    wanted = text.replace(f"|{ending}            token={TOKEN}", '"token=X\\n"')
+    assert PLACEHOLDER.sub("X", copy) == wanted.replace(TOKEN, "X").replace(github_token(1), "X")
+
+
+def test_a_secret_goes_from_a_key_and_from_a_binary_upload(tmp_path):
+    upload = b"--x\r\n\r\n\x89PNG\0\xff\r\n--x\r\n\r\n" + github_token(1).encode() + b"\r\n--x--"
+    body = {"messages": [{"role": "user", "content": "Hi"}], "metadata": {"a": 1, TOKEN: "ann", "z": 2}}
+    path = written(tmp_path, files.cassette_of([files.interaction(body, upload)]))
+    assert sorted(finding.where for finding in audited(path).findings) == ["request body", "response"]
+    (copy,) = yaml.safe_load(scrubbed(path).read_text())["interactions"]
+    assert PLACEHOLDER.sub("X", " ".join(json.loads(copy["request"]["body"])["metadata"])) == "a X z"
+    reply = copy["response"]["body"]["string"].decode("latin-1")
+    assert PLACEHOLDER.sub(github_token(1), reply).encode("latin-1") == upload
 
 
 def test_a_copy_keeps_its_gzip_and_its_encoding(tmp_path):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Protocol
 
-from . import json_values, sqlite, text, tnetstrings, yaml_lists
+from . import cassettes, json_values, sqlite, text, tnetstrings
 from .record import Change, Record
 from .source import Source
 
@@ -16,7 +16,7 @@ class Container(Protocol):
     def rewrite(self, source: Source, change: Change) -> Iterator[bytes]: ...
 
 
-_CONTAINERS: tuple[Container, ...] = (sqlite, tnetstrings, yaml_lists, json_values, text)
+_CONTAINERS: tuple[Container, ...] = (sqlite, tnetstrings, cassettes, json_values, text)
 
 
 def container_of(source: Source) -> Container | None:

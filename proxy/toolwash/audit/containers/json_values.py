@@ -13,11 +13,11 @@ from .record import TOO_DEEP, Change, Record
 from .source import Source
 from .spelling import respelled
 
-_START = re.compile(r'\A(?:.*\n){0,5}?\s*(?:\{\s*"|\[\s*[\[{\]])')
+_START = re.compile(r'\A(?:\s*+.++\n){0,5}?\s*+(?:\{\s*"|\[\s*[\[{\]])')
 _ENVELOPE = re.compile(r'\{[^{\[]{0,400}?"(?:log"\s*:\s*\{|(?:http_)?interactions"\s*:\s*\[)')
 _LIST = re.compile(r'"(?:entries|(?:http_)?interactions)"\s*:\s*\[')
 _SPACE, _COMMA = re.compile(r"[\s\ufeff]*"), re.compile(r"[\s,]*")
-_NEXT_LINE = re.compile(r"(?<=\n)[{\[]")
+_NEXT_LINE = re.compile(r'(?<=\n)[{\[]|(?<=\n)[ \t]+\{"')
 _FIRST_KEY = re.compile(r'\{\s*"\w+"')
 _DECODER, _OBJECT = json.JSONDecoder(), msgspec.json.Decoder(dict)
 _LONGEST_DAMAGE = 2**22
@@ -52,14 +52,16 @@ class _Splitter:
         self._line, self._group = 1, 0
 
     def records(self) -> Iterator[Record]:
+        is_first = True
         while (yield from self._skip(_SPACE)):
             if self._text[self._at] == "[":
                 yield self._take(1)
                 yield from self._items()
-            elif self._line < 9 and _ENVELOPE.match(self._text, self._at):
+            elif is_first and _ENVELOPE.match(self._text, self._at):
                 yield from self._enveloped()
             else:
                 yield self._whole_line() or self._value(_NEXT_LINE)
+            is_first = False
 
     def _more(self) -> bool:
         """Doubles what is held, so that a long record is parsed only a few times."""
@@ -122,7 +124,7 @@ class _Splitter:
                 return self._take(held, damage=cause)
         return self._take(found.start() - self._at, damage=cause)
 
-    def _items(self) -> Generator[Record, None, bool]:
+    def _items(self, are_entries: bool = False) -> Generator[Record, None, bool]:
         """Gives whether the list ended. After damage, it goes on where the next item opens as the first did."""
         self._group += 1
         next_item, is_damaged = None, False
@@ -133,7 +135,9 @@ class _Splitter:
             if next_item is None:
                 key = _FIRST_KEY.match(self._text, self._at)
                 next_item = re.compile(re.escape(key[0]) if key else r"(?<=\n)[ \t]*\{")
-            yield (record := self._value(next_item))
+            record = self._value(next_item)
+            record.is_entry = are_entries
+            yield record
             is_damaged = bool(record.damage)
         if not is_damaged:
             yield self._take(0, damage="it is cut short: a list does not end")
@@ -149,7 +153,7 @@ class _Splitter:
             return
         head = self._take(found.end() - self._at)
         yield head
-        if (yield from self._items()):
+        if (yield from self._items(are_entries=True)):
             while self._more():
                 pass
             rest = self._text[self._at :]

@@ -11,6 +11,9 @@ from ...apis.wire import Json
 DEEPEST = 256
 TOO_DEEP = f"it is nested more than {DEEPEST} levels deep"
 
+Spot = tuple[Json, str | int]
+"""A dict or a list, and a key of it."""
+
 
 class Unreadable(Exception):
     """Something that cannot be checked. The text names the cause, and never quotes the input."""
@@ -27,6 +30,10 @@ class Record:
     damage: str = ""
     group: int = 0
     """The records of one JSON list have the same number."""
+    is_entry: bool = False
+    """It is in a HAR file's or a cassette's list of requests."""
+    spot: Spot | None = None
+    """Where it is, if it is a part of another record."""
 
     @property
     def is_punctuation(self) -> bool:

@@ -12,9 +12,8 @@ class Har(Reader):
     def read(self, record: Record) -> list[Exchange] | None:
         entry = record.value
         request, response = inner(entry, "request"), inner(entry, "response")
-        if "url" not in request or not (
-            isinstance(request.get("headers"), list) or "postData" in request or "content" in response
-        ):
+        has_signs = isinstance(request.get("headers"), list) or "content" in response
+        if "postData" not in request and not ("url" in request and has_signs):
             return None
         posted, content = inner(request, "postData"), inner(response, "content")
         sent = body_at(posted, "text", headers_of(request.get("headers")), posted.get("encoding") == "base64")

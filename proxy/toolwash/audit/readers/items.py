@@ -1,14 +1,16 @@
 """What a reader finds in a record. Whatever else the record holds is scanned for secrets as well."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
+from ...apis import anthropic
 from ...apis.api import Api
 from ...apis.wire import Json
 from ..bodies import Body, Headers
 from ..containers.record import Record
 from ..moments import Moment, Note
+from ..places import Place
 
 
 @dataclass(slots=True, repr=False)
@@ -28,6 +30,10 @@ class Message:
     is_listed: bool = False
     """It is in a list of messages, which the file's next list may replay."""
 
+    def listed_in(self, record: Record) -> "Message":
+        """Messages that stand one to a line are one transcript, and each list of them is a conversation."""
+        return replace(self, conversation=str(record.group), is_listed=bool(record.group))
+
 
 @dataclass(slots=True, repr=False)
 class Exchange:
@@ -40,7 +46,7 @@ class Exchange:
     """The part of the record that went out with the request: its URL, its headers and its cookies."""
     time: str = ""
     is_frame: bool = False
-    line: int = 0
+    place: Place | None = None
     """Set if it comes from an earlier record."""
 
 
@@ -67,6 +73,23 @@ class Reader:
 
     def finish(self) -> Sequence[Item]:
         return ()
+
+
+def text_message(role: str, text: str) -> Message:
+    """This and the next two stand for a message in a format of an agent's or a framework's own."""
+    return Message(anthropic.API, {"role": role, "content": text})
+
+
+def call_message(call_id: str, name: Json, arguments: Json) -> Message:
+    block = {"type": "tool_use", "id": call_id, "name": name, "input": arguments}
+    return Message(anthropic.API, {"role": "assistant", "content": [block]})
+
+
+def result_message(call_id: str, holder: dict[str, Json], key: str, is_error: bool) -> Message:
+    block = {"type": "tool_result", "tool_use_id": call_id, "content": holder.get(key), "is_error": is_error}
+    return Message(
+        anthropic.API, {"role": "user", "content": [block]}, keep=lambda: holder.update({key: block["content"]})
+    )
 
 
 def frame_of(url: str, body: Body, is_sent: bool, time: str) -> Exchange:

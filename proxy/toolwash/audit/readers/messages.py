@@ -1,6 +1,6 @@
 """Messages of any known API, in a JSON list or one to a line."""
 
-from ...apis import anthropic, chat, gemini, responses
+from ...apis import anthropic, bedrock, chat, gemini, responses
 from ...apis.wire import objects, text_at
 from ..containers.record import Record
 from .items import Message, Reader
@@ -12,15 +12,17 @@ class Messages(Reader):
     name = "message list"
 
     def read(self, record: Record) -> list[Message] | None:
-        value = record.value
+        value, blocks = record.value, objects(record.value.get("content"))
         if "call_id" in value and text_at(value, "type").endswith(_ITEMS):
             api = responses.API
-        elif not text_at(value, "role") or not value.keys() & {"content", "parts", "tool_calls"}:
+        elif not text_at(value, "role") or not value.keys() & {"content", "parts", "tool_calls", "function_call"}:
             return None
         elif "parts" in value:
             api = gemini.API
-        elif any(block.get("type") == "tool_result" for block in objects(value.get("content"))):
+        elif any(block.get("type") == "tool_result" for block in blocks):
             api = anthropic.API
+        elif any(block.keys() & {"toolUse", "toolResult"} for block in blocks):
+            api = bedrock.CONVERSE
         else:
             api = chat.API
-        return [Message(api, value, str(record.group), is_listed=bool(record.group))]
+        return [Message(api, value).listed_in(record)]

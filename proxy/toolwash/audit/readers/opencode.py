@@ -1,9 +1,11 @@
 """opencode's database, whose `message` rows come before its `part` rows, and what `opencode export` prints."""
 
+from dataclasses import replace
+
 from ...apis import anthropic
 from ...apis.wire import Json, inner, objects, text_at
 from ..containers.record import Record
-from .items import Message, Reader, time_of
+from .items import Message, Reader, call_message, result_message, time_of
 
 
 class Opencode(Reader):
@@ -20,7 +22,7 @@ class Opencode(Reader):
         if table == "part" and "message_id" in row:
             speaker = self._speakers.get(text_at(row, "message_id"), ("assistant", ""))
             return _messages(inner(row, "data"), speaker, text_at(row, "session_id"), time_of(row.get("time_created")))
-        if "info" not in record.value or "messages" not in record.value:
+        if "info" not in record.value or not any("info" in one for one in objects(record.value.get("messages"))):
             return None
         return [
             found
@@ -37,22 +39,14 @@ def _speaker(message: dict[str, Json]) -> tuple[str, str]:
 
 
 def _messages(part: dict[str, Json], speaker: tuple[str, str], session: str, time: str) -> list[Message]:
-    def message(role: str, block: dict[str, Json]) -> Message:
-        return Message(anthropic.API, {"role": role, "content": [block]}, session, time, speaker[1])
-
+    found = []
     if part.get("type") == "text":
-        return [message(speaker[0], part)]
-    if part.get("type") != "tool":
-        return []
-    state, call_id = inner(part, "state"), text_at(part, "callID")
-    call = message(
-        "assistant", {"type": "tool_use", "id": call_id, "name": part.get("tool"), "input": state.get("input")}
-    )
-    key = "error" if state.get("status") == "error" else "output"
-    if key not in state:
-        return [call]
-    block = {"type": "tool_result", "tool_use_id": call_id, "content": state[key], "is_error": key == "error"}
-    result, status = message("user", block), inner(state, "metadata").get("exit")
-    result.exit_status = status if isinstance(status, int) else None
-    result.keep = lambda: state.update({key: block["content"]})
-    return [call, result]
+        found.append(Message(anthropic.API, {"role": speaker[0], "content": [part]}))
+    elif part.get("type") == "tool":
+        state, call_id = inner(part, "state"), text_at(part, "callID")
+        found.append(call_message(call_id, part.get("tool"), state.get("input")))
+        key, status = "error" if state.get("status") == "error" else "output", inner(state, "metadata").get("exit")
+        if key in state:
+            found.append(result_message(call_id, state, key, is_error=key == "error"))
+            found[-1].exit_status = status if isinstance(status, int) else None
+    return [replace(message, conversation=session, time=time, folder=speaker[1]) for message in found]

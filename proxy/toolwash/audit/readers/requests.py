@@ -1,11 +1,13 @@
 """Request bodies in JSON: bare, or in a log's or a batch's record beside their path and headers."""
 
-from ...apis.wire import Json, inner, text_at
+from ...apis.wire import Json, inner, objects, text_at
 from ..bodies import Body
-from ..containers.record import Record
+from ..containers.record import Record, parsed
 from .items import Exchange, Reader, body_at, headers_of, time_of
 
-_HISTORIES = ("messages", "input", "contents")
+_HISTORIES = {"messages": {"role"}, "input": {"role", "call_id"}, "contents": {"role", "parts"}}
+"""The fields that hold messages, each with the keys that show a message."""
+_BODIES = ("body", "request_body", "requestBody")
 
 
 class Requests(Reader):
@@ -16,21 +18,24 @@ class Requests(Reader):
         time = time_of(value.get("timestamp") or value.get("time"))
         reply = body_at(inner(value, "response"), "body", {}) or body_at(value, "response", {})
         for holder in (value, inner(value, "request")):
-            url = text_at(holder, "path", "url")
-            if _is_request(holder.get("body")) or (url and holder.keys() & {"method", "body"}):
-                sent = {key: holder[key] for key in ("path", "url", "headers") if key in holder}
-                body = body_at(holder, "body", headers_of(holder.get("headers")))
+            url, key = text_at(holder, "path", "url"), next((key for key in _BODIES if key in holder), "body")
+            if (url and holder.keys() & {"method", key}) or _is_request(holder.get(key)):
+                sent = {name: holder[name] for name in ("path", "url", "headers") if name in holder}
+                body = body_at(holder, key, headers_of(holder.get("headers")))
                 return [Exchange(url, body, reply, sent, time, is_frame=holder.get("method") == "WS")]
-        if key := next((key for key in ("request", "params") if _is_request(value.get(key))), None):
+        if key := next((key for key in ("request", "params") if _is_request(value.get(key))), ""):
             return [Exchange(request=Body(value, key), response=reply, time=time)]
-        return [Exchange(request=Body(vars(record), "value"), time=time)] if _is_request(value) else None
+        if not _is_request(value):
+            return None
+        return [Exchange(request=Body(*(record.spot or (vars(record), "value"))), time=time)]
 
 
 def _is_request(value: Json) -> bool:
-    if not isinstance(value, dict):
+    value = parsed(value) if isinstance(value, str) else value
+    key = next((key for key in _HISTORIES if key in value), None) if isinstance(value, dict) else None
+    if key is None:
         return False
-    history = next((value[key] for key in _HISTORIES if key in value), None)
-    if isinstance(history, list):
-        keys = {"role", "parts", "call_id"}
-        return "model" in value or any(isinstance(item, dict) and item.keys() & keys for item in history)
-    return history is not None and "model" in value
+    items = objects(value[key]) if isinstance(value[key], list) else []
+    if key == "messages" and any("parts" in item or "role" not in item for item in items):
+        return False  # another API's messages, or a framework's, which are read as a list
+    return "model" in value or any(item.keys() & _HISTORIES[key] for item in items)

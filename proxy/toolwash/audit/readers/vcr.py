@@ -14,14 +14,8 @@ class Vcr(Reader):
     def read(self, record: Record) -> list[Exchange] | None:
         request, response = inner(record.value, "request"), inner(record.value, "response")
         url = text_at(request, "uri", "url")
-        if not record.group or not (url or {"body", "headers"} & request.keys()):
+        if not record.group or not (url or (record.is_entry and request)):
             return None
-        if not url or not response.keys() & {"status", "status_code", "code"}:
-            if "uri" in request or not record.text:
-                # YAML that is cut anywhere still parses.
-                record.damage = "it is cut short: the request or its response is not whole"
-            elif not url:
-                return None
         try:
             time = time_of(parsedate_to_datetime(header(headers_of(response.get("headers")), "date")).isoformat())
         except ValueError:
@@ -35,4 +29,5 @@ def _body(side: dict[str, Json]) -> Body | None:
         return body_at(body, "string", headers) or body_at(body, "base64_string", headers, is_base64=True)
     if isinstance(body, dict) and isinstance(body.get("state"), list) and body["state"]:
         return Body(body["state"], 0, headers)  # a BytesIO
-    return body_at(side, "body", headers) or body_at(side, "content", headers)
+    # pydantic-ai's serialiser stores JSON parsed, and vcrpy's httpx stub calls the body content.
+    return next(filter(None, (body_at(side, key, headers) for key in ("body", "parsed_body", "content"))), None)
