@@ -67,7 +67,7 @@ class _Dialect:
         if not self._calls and b"tool_use" not in event.data:
             return None
         data = event.json
-        index, kind = str(data.get("index")), data.get("type")
+        index, kind = str(data.get("index")), data.get("type", event.name)
         if kind == "content_block_start" and inner(data, "content_block").get("type") == "tool_use":
             self._calls[index] = data["content_block"]
         elif index in self._calls and kind in ("content_block_delta", "content_block_stop"):
@@ -86,7 +86,12 @@ def _error(status: int, message: str) -> Json:
 
 def _recognises(fields: Mapping[str, bytes]) -> bool:
     messages = fields.get("messages", b"")
-    has_signs = "anthropic_version" in fields or "system" in fields or bool(_SIGNS.search(messages))
+    has_signs = (
+        "anthropic_version" in fields
+        or "system" in fields
+        or b'"input_schema"' in fields.get("tools", b"")
+        or bool(_SIGNS.search(messages))
+    )
     return bool(messages) and has_signs and not _CHAT_RESULT.search(messages)
 
 

@@ -59,7 +59,7 @@ class _Dialect:
             return None
         is_held = event.data.strip() == b"[DONE]"
         for choice in objects(event.json.get("choices")):
-            index = str(choice.get("index"))
+            index = str(choice.get("index", 0))
             if any(_calls(inner(choice, "delta"))):
                 is_held = True
                 self._open.add(index)
@@ -86,18 +86,22 @@ class _Dialect:
 
 
 def _gathered(events: list[Event]) -> list[_Streamed]:
+    """Servers differ: some give every call the same index, some none, and some every fragment an id of its own."""
     found: list[tuple[str, _Streamed]] = []
     current: dict[str, _Streamed] = {}
+    index = 0
     for event in events:
         for choice in objects(event.json.get("choices")):
             for fragment, holder, key, form in _calls(inner(choice, "delta")):
-                place, call_id = f"{choice.get('index')!s:>6}/{fragment.get('index')!s:>6}", text_at(fragment, "id")
-                # Some servers give every call the same index, or none.
-                if place not in current or (call_id and current[place].id not in ("", call_id)):
+                index, call_id, name = fragment.get("index", index), text_at(fragment, "id"), text_at(holder, "name")
+                place = f"{choice.get('index', 0)!s:>6}/{index!s:>6}"
+                if place not in current or (name and call_id and current[place].id not in ("", call_id)):
                     current[place] = _Streamed(form)
                     found.append((place, current[place]))
                 call = current[place]
-                call.id, call.name = call.id or call_id, call.name or text_at(holder, "name")
+                call.id = call.id or call_id
+                if name != call.name:
+                    call.name += name
                 if holder.get(key):
                     call.places.append((event, holder, key))
     return [call for _, call in sorted(found, key=lambda entry: entry[0])]

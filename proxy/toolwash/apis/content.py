@@ -10,7 +10,7 @@ from . import wire
 from .api import Call, Form, Message, Speaker, Visitor
 from .wire import Json
 
-_MEDIA_TYPES = ("image", "audio", "video", "file", "screenshot")
+_MEDIA_WORDS = frozenset(["image", "audio", "video", "file", "screenshot"])
 _MEDIA_KEYS = frozenset(
     ["image", "image_url", "document_url", "video", "audio", "inlineData", "inline_data", "fileData", "file_data"]
 )
@@ -29,7 +29,7 @@ def is_media(block: Message) -> bool:
     if source:
         return source.get("type") not in ("text", "content") and not {"text", "content"} & source.keys()
     # Some clients write out every field of a part, the unused ones as null.
-    return any(word in kind for word in _MEDIA_TYPES) or any(map(block.get, _MEDIA_KEYS))
+    return not _MEDIA_WORDS.isdisjoint(re.split("[_-]", kind)) or any(map(block.get, _MEDIA_KEYS))
 
 
 def holds_media(value: Json) -> bool:
@@ -50,7 +50,7 @@ class Slot:
 
     def __post_init__(self) -> None:
         value = self.holder[self.key]
-        self.text = value if isinstance(value, str) else wire.dumps(value).decode()
+        self.text = value if isinstance(value, str) else wire.dumps_text(value)
 
     def write(self, text: str) -> None:
         if text == self.text:

@@ -32,11 +32,7 @@ class Event:
     def json(self) -> dict[str, Json]:
         """Its data, or an empty object if that is no JSON object. After changing it, call `changed`."""
         if self._json is None:
-            try:
-                value = wire.loads(self.data) if self.data.lstrip().startswith(b"{") else {}
-            except wire.RequestError:
-                value = {}
-            self._json = value
+            self._json = wire.inner(wire.loads_reply(self.data))
         return self._json
 
     def changed(self) -> "Event":

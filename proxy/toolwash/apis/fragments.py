@@ -15,14 +15,12 @@ def joined(events: Sequence[Event], piece: Piece) -> str:
 
 
 def respelled(events: Sequence[Event], piece: Piece, text: str) -> list[Event]:
-    """The events with the whole text in the first piece, and without the other pieces."""
-    result, is_written = [], False
+    """The events with the whole text in the first piece. The other pieces stay, empty, as events may be numbered."""
+    result = []
     for event in events:
-        if not (place := piece(event.json)):
-            result.append(event)
-        elif not is_written:
-            place[0][place[1]], is_written = text, True
-            result.append(event.changed())
+        if place := piece(event.json):
+            place[0][place[1]], text = text, ""
+        result.append(event.changed() if place else event)
     return result
 
 

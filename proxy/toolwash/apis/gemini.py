@@ -28,15 +28,24 @@ def walk(content: Message, visit: Visitor) -> None:
 
 def walk_response(answer: Message, visit: Visitor) -> None:
     """`response` is any object. By convention, text is under `output` or the like, and a failure under `error`."""
-    response = inner(answer, "response")
-    was_error = response.get("error") is not None and (bool(response["error"]) or len(response) == 1)
-    about = Answer(text_at(answer, "id"), text_at(answer, "name"), was_error, has_media=bool(answer.get("parts")))
-    key = next(iter(response), "output")
-    is_text = len(response) <= 1 and isinstance(response.get(key), str | None) and key in _TEXT_KEYS
-    if is_text and isinstance(answer.get("response"), dict | None):
-        is_error = visit_result(visit, response, key, about)
-        if response:
-            answer["response"] = {"error": response[key]} if is_error else response
+    response, name = inner(answer, "response"), text_at(answer, "name")
+    # Google's older examples repeat the tool's name beside its content.
+    keys = [key for key in response if key != "name" or response[key] != name or len(response) == 1]
+    was_error = bool(response.get("error")) or (keys == ["error"] and response["error"] in ("", {}, []))
+    about = Answer(text_at(answer, "id"), name, was_error, has_media=bool(answer.get("parts")))
+    key = next(iter(keys), "output")
+    value = response.get(key)
+    if len(keys) > 1 or not isinstance(answer.get("response"), dict | None):
+        is_text = False
+    elif key == "error":
+        is_text = was_error and (isinstance(value, str) or not value)
+    else:
+        is_text = key in _TEXT_KEYS and isinstance(value, str | None)
+    if is_text:
+        holder = {key: value or ""}
+        is_error = visit_result(visit, holder, key, about)
+        if holder[key] != (value or "") or is_error != was_error:
+            answer["response"] = {"error": holder[key]} if is_error and not was_error else response | holder
     elif visit_result(visit, answer, "response", about) and not was_error:
         answer["response"] = {"error": answer["response"]}
 

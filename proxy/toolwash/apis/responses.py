@@ -28,6 +28,8 @@ _RESULTS = {
     "video_read_call_output": "video_read",
     "video_metadata_call_output": "video_metadata",
 }
+_Address = tuple[str, str]
+"""An item's index and id. Either may be empty."""
 _SIGNS = re.compile(rb'"role"\s*:|"type"\s*:\s*"\w+_call_output"')
 
 
@@ -92,33 +94,43 @@ class _Dialect:
     """A call's arguments come as deltas, and then whole in up to three later events. All must agree."""
 
     def __init__(self) -> None:
-        self._calls: dict[str, Message] = {}
+        self._calls: dict[_Address, Message] = {}
 
     def place(self, event: Event) -> tuple[Hashable, bool] | None:
         if not self._calls and b"_call" not in event.data:
             return None
         data = event.json
-        item, kind = inner(data, "item"), text_at(data, "type")
-        key = str(data.get("output_index", data.get("item_id") or item.get("id")))
+        item, kind, address = inner(data, "item"), text_at(data, "type"), self._address(data)
         if kind == "response.output_item.added" and text_at(item, "type") in _CALLS:
-            self._calls[key] = item
+            self._calls[address] = item
             holder, name = _text_place(item)
             has_begun = text_at(holder, name) or any(map(inner(item, "action").get, ("command", "commands")))
-            return (key, False) if has_begun else None
-        return (key, kind == "response.output_item.done") if key in self._calls else None
+            return (address, False) if has_begun else None
+        if kind.startswith("response.function_call_arguments."):
+            # Some servers announce no item.
+            self._calls.setdefault(address, {"type": "function_call"})
+        is_held = address in self._calls and kind.startswith("response.")
+        return (address, kind == "response.output_item.done") if is_held else None
+
+    def _address(self, data: Message) -> _Address:
+        """An event names its item by index, by id or by both, and not always as the call's first event did."""
+        index, item_id = (
+            str(data.get("output_index", "")),
+            text_at(data, "item_id") or text_at(inner(data, "item"), "id"),
+        )
+        by_index = (known for known in self._calls if index and known[0] == index)
+        by_id = (known for known in self._calls if item_id and known[1] == item_id and not (index and known[0]))
+        return next(by_index, None) or next(by_id, (index, item_id))
 
     def settle(self, events: list[Event], judge: Judge) -> list[Event]:
-        first, last = events[0].json, events[-1].json
-        item = self._calls.pop(
-            str(first.get("output_index", first.get("item_id") or inner(first, "item").get("id"))), {}
-        )
+        item, last = self._calls.pop(self._address(events[0].json), {}), events[-1].json
         if last.get("type") == "response.output_item.done":
             item = inner(last, "item")
         elif item.get("type") == "shell_call":
             item = {**item, "action": {**inner(item, "action"), "commands": _commands(events)}}
         else:
             holder, key = _text_place(item := {**item, "operation": dict(inner(item, "operation"))})
-            holder[key] = fragments.joined(events, _piece) or holder.get(key)
+            holder[key] = fragments.joined(events, _piece) or last.get(key) or holder.get(key)
         if not rewrite_calls(walk, [item], judge):
             return events
         holder, key = _text_place(item)
@@ -166,7 +178,9 @@ def _finished_id(data: Message) -> str:
 
 
 def _recognises(fields: Mapping[str, bytes]) -> bool:
-    return bool(_SIGNS.search(fields.get("input") or fields.get("items", b"")))
+    # Embeddings have an `input` too.
+    has_own_fields = "input" in fields and ("tools" in fields or "previous_response_id" in fields)
+    return has_own_fields or bool(_SIGNS.search(fields.get("input") or fields.get("items", b"")))
 
 
 def _error_event(status: int, message: str) -> Event:

@@ -1,5 +1,6 @@
 """Rewrites the calls in a reply. Everything else passes at once; a call in fragments is held until it is whole."""
 
+from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 
@@ -8,6 +9,13 @@ from toolwash_rules.result import Result
 from . import wire
 from .api import Api, Call, Judge, Message, Speaker, Visitor
 from .events import END, Event
+
+_NUMBER = "sequence_number"
+_LAST = ("message_stop", "conversation.response.done")
+_ENDINGS = frozenset([
+    END, "error", "message_delta", "messageStop", "message-end", "conversation.response.error", *_LAST,
+    "response.completed", "response.incomplete", "response.failed", "response.done", "interaction.completed",
+])  # fmt: skip
 
 
 @dataclass(slots=True)
@@ -41,10 +49,7 @@ def _may_hold_call(data: bytes) -> bool:
 
 def rewrite_reply(api: Api, body: bytes, judge: Judge) -> bytes:
     """A whole reply. One that is not JSON is the agent's to complain of."""
-    try:
-        reply = wire.loads(body) if _may_hold_call(body) else None
-    except wire.RequestError:
-        return body
+    reply = wire.loads_reply(body) if _may_hold_call(body) else None
     messages = [message for data in wire.objects(reply) for message in api.replied(data)]
     return wire.dumps(reply) if rewrite_calls(api.walk, messages, judge) else body
 
@@ -57,13 +62,18 @@ class CallStream:
         self._held: dict[Hashable, list[Event]] = {}
         self._whole: set[Hashable] = set()
         self._started = ""
+        self._numbers: deque[int] = deque()
+        """The sequence numbers of the events that are held."""
 
     @property
     def is_holding(self) -> bool:
         return bool(self._held)
 
     def feed(self, event: Event) -> Iterator[Event]:
-        if place := self._dialect.place(event):
+        place = self._dialect.place(event)
+        if (place or self._held) and _NUMBER in event.json:
+            self._numbers.append(event.json[_NUMBER])
+        if place:
             self._held.setdefault(place[0], []).append(event)
             if place[1]:
                 self._whole.add(place[0])
@@ -74,7 +84,7 @@ class CallStream:
             yield from self.close()
         if _may_hold_call(event.data) and rewrite_calls(self._api.walk, self._api.replied(event.json), self._judge):
             event = event.changed()
-        yield event
+        yield self._numbered(event)
 
     def finished_id(self, data: Message) -> str:
         """The id by which the reply can be continued, if this is all of it or its last event. Is shown each in turn."""
@@ -88,14 +98,13 @@ class CallStream:
 
     def _release(self, key: Hashable) -> list[Event]:
         self._whole.discard(key)
-        return self._dialect.settle(self._held.pop(key), self._judge)
+        return [self._numbered(event) for event in self._dialect.settle(self._held.pop(key), self._judge)]
 
-
-_LAST = ("message_stop", "conversation.response.done")
-_ENDINGS = frozenset([
-    END, "error", "message_delta", "messageStop", "message-end", "conversation.response.error", *_LAST,
-    "response.completed", "response.incomplete", "response.failed", "response.done", "interaction.completed",
-])  # fmt: skip
+    def _numbered(self, event: Event) -> Event:
+        """Numbers go out in the order in which they came, also where an event has overtaken a held one."""
+        if self._numbers and _NUMBER in event.json and (number := self._numbers.popleft()) != event.json[_NUMBER]:
+            return Event.of(event.json | {_NUMBER: number}, event.name)
+        return event
 
 
 def _ends_reply(event: Event) -> bool:

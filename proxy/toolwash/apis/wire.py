@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
+from functools import partial
 from itertools import accumulate
 from typing import Any, NoReturn
 
@@ -109,9 +110,10 @@ def _integer(text: str) -> Json:
     return int(text) if len(text) < 18 and text != "-0" else msgspec.Raw(text)
 
 
-_DECODER = json.JSONDecoder(
-    object_pairs_hook=_object, parse_float=msgspec.Raw, parse_int=_integer, parse_constant=msgspec.Raw, strict=False
+_decoder = partial(
+    json.JSONDecoder, parse_float=msgspec.Raw, parse_int=_integer, parse_constant=msgspec.Raw, strict=False
 )
+_DECODER, _FORGIVING = _decoder(object_pairs_hook=_object), _decoder()
 
 
 def loads(data: bytes | str) -> Json:
@@ -125,17 +127,35 @@ def loads(data: bytes | str) -> Json:
         raise RequestError("The request is nested too deeply.") from None
 
 
+def loads_reply(data: bytes) -> Json:
+    """As the most forgiving agent would read it, so that no call gets by unjudged. None if it is not JSON."""
+    try:
+        return _FORGIVING.decode(data.decode("utf-8-sig", "replace"))
+    except (json.JSONDecodeError, RecursionError):
+        return None
+
+
 def dumps(value: Json) -> bytes:
     try:
         return msgspec.json.encode(value)
     except UnicodeError:
+        return dumps_text(value).encode("utf-8", "backslashreplace")
+
+
+def dumps_text(value: Json) -> str:
+    """The value's JSON, in which a lone surrogate is a character and no escape."""
+    try:
+        return msgspec.json.encode(value).decode()
+    except UnicodeError:
         return _dumps_with_surrogates(value)
 
 
-def _dumps_with_surrogates(value: Json) -> bytes:
+def _dumps_with_surrogates(value: Json) -> str:
     if isinstance(value, dict):
-        return b"{%s}" % b",".join(b"%s:%s" % (dumps(key), dumps(item)) for key, item in value.items())
-    return b"[%s]" % b",".join(map(dumps, value)) if isinstance(value, list) else json.dumps(value).encode()
+        return "{" + ",".join(f"{dumps_text(key)}:{dumps_text(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ",".join(map(dumps_text, value)) + "]"
+    return json.dumps(value, ensure_ascii=False)
 
 
 def objects(value: Json) -> list[dict[str, Json]]:

@@ -229,3 +229,59 @@ def test_a_frame_may_have_headers_of_every_type():
     )
     [event] = framing_of(AMAZON, "", b"").feed(frame("messageStart", {"role": "assistant"}, extra))
     assert (event.name, event.json) == ("messageStart", {"role": "assistant"})
+
+
+def test_sequence_numbers_stay_in_order_and_without_gaps():
+    got = events(through(RESPONSES, RESPONSES.stream([edit(token_mark()), STRAY], interleaved=True)))
+    assert [data["sequence_number"] for data in got] == list(range(len(got)))
+
+
+def without(data, *names):
+    return {name: value for name, value in data.items() if name not in names}
+
+
+@pytest.mark.parametrize(
+    "loosened",
+    [
+        lambda data: without(data, "output_index") if "item_id" in data else data,
+        lambda data: without(data, "output_index") if "item" in data else data,
+        lambda data: without(data, "item_id") if "delta" not in data else data,
+        lambda data: {"type": "other"} if data["type"] == "response.output_item.added" else data,
+    ],
+    ids=["deltas-by-id", "items-by-id", "done-by-index", "unannounced"],
+)
+def test_a_responses_call_is_judged_however_its_events_name_it(loosened):
+    sent = events(b"".join(RESPONSES.stream([edit(token_mark()), STRAY])))
+    got = events(through(RESPONSES, [sse(loosened(data)) for data in sent]))
+    check(RESPONSES.streamed_calls(b"".join(sse(old | new) for old, new in zip(sent, got, strict=True))))
+
+
+@pytest.mark.parametrize(
+    "marked", [lambda number: {"index": 0, "id": f"part_{number}"}, lambda number: {}], ids=["new-ids", "no-index"]
+)
+def test_a_chat_call_is_judged_however_its_fragments_name_it(marked):
+    arguments = json.dumps(edit(token_mark()).arguments)
+    first = {"index": 0, "id": "call_1", "function": {"name": "edit_file", "arguments": ""}}
+    rest = [marked(at) | {"function": {"arguments": arguments[at : at + 9]}} for at in range(0, len(arguments), 9)]
+    chunks = [sse({"choices": [{"delta": {"tool_calls": [fragment]}}]}) for fragment in (first, *rest)]
+    got = [data["choices"][0]["delta"]["tool_calls"][0] for data in events(through(CHAT, [*chunks, sse("[DONE]")]))]
+    assert json.loads("".join(fragment["function"]["arguments"] for fragment in got)) == edit(TOKEN).arguments
+
+
+def test_an_anthropic_event_may_be_named_by_its_line_alone():
+    sent = events(b"".join(ANTHROPIC.stream([edit(token_mark()), STRAY])))
+    check(ANTHROPIC.streamed_calls(through(ANTHROPIC, [sse(without(data, "type"), data["type"]) for data in sent])))
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda body: b"\xef\xbb\xbf" + body,
+        lambda body: body.replace(b"Working", b"\xff"),
+        lambda body: body.replace(b'"command"', b'"command": "ls", "command"'),
+    ],
+    ids=["mark", "bytes", "twice"],
+)
+def test_a_reply_that_only_a_forgiving_agent_reads_is_judged(damage):
+    body = damage(json.dumps(ANTHROPIC.reply([edit(token_mark()), STRAY])).encode())
+    check(ANTHROPIC.calls(json.loads(rewrite_reply(apis.by_path(ANTHROPIC.path), body, restorer()))))
