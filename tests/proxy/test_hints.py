@@ -86,3 +86,18 @@ def test_home_directories_in_errors_become_a_tilde_if_the_settings_say_so(tmp_pa
         r"no ~/app/a.py, ~/b, ~ or ~\c; see https://docs.corp/home/setup" "\n[toolwash: home"
     )
     assert washer.wash_text(text).text == Washer().wash_text(text, is_error=True).text == text
+
+
+def test_an_error_that_only_cleaning_brings_to_light_gets_its_hint_at_once():
+    redraws = "\r".join(f"sync {number}/900" for number in range(900))
+    talk = Talk(LISTINGS[0], Use("bash", {"command": "sync src/biling.py"}, f"src/biling.py: No such file\n{redraws}"))
+    once = talk.cleaned().body
+    assert b"seen earlier: src/billing.py" in once and talk.cleaner.clean(once, talk.api).body == once
+
+
+def test_a_hint_shows_no_home_directory_if_the_settings_say_so():
+    listing = Use("Glob", {"pattern": "*.py"}, "/home/dev/billing.py")
+    miss = Use("bash", {"command": "cat /home/dev/biling.py"}, "Exit code 1\ncat: /home/dev/biling.py: No such file")
+    talk = Talk(listing, miss, paths=True)
+    once = talk.cleaned().body
+    assert b"seen earlier: ~/billing.py" in once and talk.cleaner.clean(once, talk.api).body == once

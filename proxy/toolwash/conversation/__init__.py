@@ -9,6 +9,7 @@ from toolwash_rules.result import Finding, Result
 from toolwash_rules.roles import Roles
 from toolwash_rules.rulebook import Rulebook
 
+from .. import apis
 from ..apis import wire
 from ..apis.api import Api, Call
 from ..apis.content import holds_media, visit_prose
@@ -85,6 +86,9 @@ class Cleaner:
     def _request(self, cleaned: Cleaned, api: Api, span: Span, earlier: Iterable[Entry], depth: int) -> None:
         body = cleaned.body
         fields = wire.fields(body, span)
+        if depth == 1 and fields.keys().isdisjoint((*api.history, *api.envelopes)):
+            # Gateways take one API's body at another's path.
+            api = apis.by_shape(body) or api
         own = [name for name in (*_TOOL_FIELDS, *api.preamble, *api.history) if name in fields]
         for name, (start, end) in fields.items():
             if name in api.envelopes and body[start] in b"[{":

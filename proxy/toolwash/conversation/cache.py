@@ -26,11 +26,6 @@ class Cache(Generic[V]):
             self._entries.move_to_end(found[2])  # the stored key compares by identity, which is quicker
             return found[0]
 
-    def drop(self, key: Hashable) -> None:
-        with self._lock:
-            if old := self._entries.pop(key, None):
-                self.size -= old[1]
-
     def put(self, key: Hashable, value: V, size: int) -> None:
         size += _OVERHEAD
         if size > self._most:

@@ -82,6 +82,14 @@ class Snapshot:
 
 
 @dataclass(slots=True, repr=False)
+class Shown:
+    """The paths that exist, going by the first so many entries. It is brought up to date only when a hint needs it."""
+
+    paths: dict[str, None] = field(default_factory=dict)
+    entries_read: int = 0
+
+
+@dataclass(slots=True, repr=False)
 class History:
     context: Context
     entries: list[Entry] = field(default_factory=list)
@@ -92,6 +100,7 @@ class History:
     """By placeholder, in the order of first appearance."""
     declared: dict[str, Declared] = field(default_factory=dict)
     folder: str = ""
+    shown: Shown = field(default_factory=Shown)
 
     @property
     def steps(self) -> list[Step]:

@@ -12,15 +12,16 @@ from toolwash_rules.context import Rule
 from toolwash_rules.empty import points_at_image
 from toolwash_rules.notices import notice
 from toolwash_rules.result import Result, Tool
-from toolwash_rules.roles import Arguments, Roles
+from toolwash_rules.roles import Roles
 from toolwash_rules.secrets.known import Secret
 
 from ..apis.api import Call, Speaker
 from ..apis.declared import Declared
 from . import flattened
 from .cache import Cache
-from .hints import hinted
+from .hints import hint_for
 from .history import Answered, Called, History, Said, Step
+from .pieces import fields_of
 from .resent import undefused, unrestored
 
 Scanned = tuple[Result, tuple[Secret, ...], bytes]
@@ -30,14 +31,6 @@ Scanned = tuple[Result, tuple[Secret, ...], bytes]
 @cache
 def _folder_pattern() -> regex.Pattern[str]:
     return regex.compile(f"(?|{agents.patterns('folders')[3:]}")
-
-
-def fields_of(call: Call) -> Arguments:
-    try:
-        value = json.loads(call.arguments, strict=False) if call.form != "text" else None
-    except (ValueError, RecursionError):
-        value = None
-    return value if isinstance(value, dict) else call.arguments
 
 
 @dataclass(slots=True)
@@ -95,10 +88,9 @@ class Reader:
 
     def call(self, call: Call) -> str:
         arguments, refusal = undefused(call.arguments)
-        profile = self.roles.profile(call.name)
-        is_script = bool(profile and profile.is_script)
-        if is_script or call.name in self.restore_into or self.roles.role(call.name) in ("edit", "read"):
-            arguments = unrestored(replace(call, arguments=arguments), self.history.hidden.values(), is_script)
+        if self.history.hidden:
+            is_chosen = call.name in self.restore_into
+            arguments = unrestored(replace(call, arguments=arguments), self.history, self.roles, is_chosen)
         cleaned = self._apply(pipeline.clean_prose, Result((arguments,), Tool(call.name)))
         if call.form != "text" and any(finding.rule == "withheld" for finding in cleaned.findings):
             cleaned = replace(cleaned, parts=(json.dumps({"toolwash": cleaned.text}),))
@@ -121,9 +113,10 @@ class Reader:
         elif points_at_image(raw):
             self.media_followed = self.media_follows()
             raw = replace(raw, media_follows=self.media_followed)
-        else:
-            raw = hinted(raw, called, self.history)
         cleaned = self._apply(pipeline.clean, raw)
+        # The cleaned text decides, as it would in a second cleaning. The hint then counts toward the limit.
+        if called and (hint := hint_for(cleaned, called, self.history)) and (noted := raw.noting(hint)) is not raw:
+            cleaned = self._apply(pipeline.clean, noted.finding("hint", "named the nearest things that exist"))
         self._note(Answered(called, raw, cleaned), (cleaned.parts, cleaned.is_error) != (result.parts, result.is_error))
         return cleaned
 

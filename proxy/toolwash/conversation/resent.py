@@ -2,16 +2,19 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Mapping
+from dataclasses import replace
 
 from toolwash_rules import jsontext, scripts
 from toolwash_rules.notices import PLACEHOLDER
 from toolwash_rules.result import Hidden
-from toolwash_rules.roles import PATH_FIELDS
+from toolwash_rules.roles import Roles
 from toolwash_rules.secrets.values import is_distinctive
 
 from ..apis import wire
 from ..apis.api import Call
+from .history import History
+from .pieces import Piece, rewritten
 
 REFUSED = "toolwash_refused"
 
@@ -44,27 +47,55 @@ def as_written(hidden: Hidden) -> str:
     return f'"{hidden.placeholder}"' if hidden.placeholder.startswith("[REDACTED:number:") else hidden.placeholder
 
 
-def unrestored(call: Call, known: Iterable[Hidden], is_script: bool) -> str:
-    """The arguments with placeholders in place of the values."""
+def unrestored(call: Call, history: History, roles: Roles, is_chosen: bool) -> str:
+    """The arguments with placeholders in place of the values. `is_chosen` says that `restore_into` names the tool."""
+    profile = roles.profile(call.name)
+    is_script = bool(profile and profile.is_script)
+    if not (is_script or is_chosen or roles.role(call.name) in ("edit", "read")):
+        return call.arguments
+    weak: dict[str, Hidden] = {}
 
     def in_text(text: str, key: str = "") -> str:
-        marks = {
+        found = {
             spelled: hidden
-            for hidden in known
+            for hidden in history.hidden.values()
             for spelled in (scripts.spellings(hidden.value) if is_script else (hidden.value,))
-            # A folder may share its name with a weak password, and its files must stay within reach.
-            if spelled in text and (key not in PATH_FIELDS or is_distinctive(hidden.value))
+            if spelled in text
         }
-        if not marks:
-            return text
-
-        def mark(found: re.Match[str]) -> str:
-            return as_written(marks[found[0]]) if found[0] in marks else found[0]
-
-        return re.sub("|".join([PLACEHOLDER.pattern, *map(_pattern, sorted(marks, key=len, reverse=True))]), mark, text)
+        weak.update({spelled: hidden for spelled, hidden in found.items() if not is_distinctive(hidden.value)})
+        return _marked(text, {spelled: hidden for spelled, hidden in found.items() if spelled not in weak})
 
     is_json = call.form != "text" and jsontext.is_json(call.arguments)
-    return jsontext.map_strings(call.arguments, in_text) if is_json else in_text(call.arguments)
+    arguments = jsontext.map_strings(call.arguments, in_text) if is_json else in_text(call.arguments)
+    if not weak:
+        return arguments
+    sources = {(hidden.placeholder, hidden.source) for step in history.steps for hidden in step.cleaned.hidden}
+
+    def in_piece(piece: Piece) -> str:
+        """A value that could be any word is taken only where Restore may have put it, lest a mark give it away."""
+        everywhere = is_chosen or piece.purpose in ("match", "search")
+        marks = {
+            spelled: hidden
+            for spelled, hidden in weak.items()
+            if piece.escape(hidden.value) is not None
+            and (everywhere or (piece.purpose == "write" and _may_return(hidden, piece.path, sources)))
+        }
+        return _marked(piece.text, marks)
+
+    return rewritten(replace(call, arguments=arguments), roles, history.folder, in_piece)
+
+
+def _may_return(hidden: Hidden, path: str, sources: set[tuple[str, str]]) -> bool:
+    """One that no file showed first may have come from the user, and then returns to any file."""
+    return not hidden.source or (hidden.placeholder, path) in sources
+
+
+def _marked(text: str, marks: Mapping[str, Hidden]) -> str:
+    def mark(found: re.Match[str]) -> str:
+        return as_written(marks[found[0]]) if found[0] in marks else found[0]
+
+    longest_first = sorted(marks, key=len, reverse=True)
+    return re.sub("|".join([PLACEHOLDER.pattern, *map(_pattern, longest_first)]), mark, text) if marks else text
 
 
 def _pattern(value: str) -> str:

@@ -4,21 +4,17 @@ import re
 from dataclasses import dataclass, field
 from functools import cached_property
 
-import msgspec
-
-from toolwash_rules.agents import ToolProfile
 from toolwash_rules.notices import PLACEHOLDER
 from toolwash_rules.result import Hidden
 from toolwash_rules.roles import Roles
 
 from ..apis.api import Call
 from ..conversation.history import History
-from ..conversation.reader import fields_of
+from ..conversation.pieces import Piece, fields_of, rewritten
 from ..conversation.resent import defused
 from . import reasons
 from .ledger import MARK, Ledger
 from .overwrites import overwritten
-from .pieces import Piece, rewritten
 
 _QUOTED_NUMBER = re.compile(r'\\?"(\[REDACTED:number:\w+\])\\?"')
 _MARKS = re.compile(f"{_QUOTED_NUMBER.pattern}|{MARK.pattern}")
@@ -66,15 +62,13 @@ class Restorer:
         return set(self._ledger.paging_notes())
 
     def _judged(self, call: Call) -> str:
-        role = self.roles.role(call.name)
-        profile = msgspec.structs.replace(self.roles.profile(call.name) or ToolProfile(), role=role)
-        fields = fields_of(call)
+        role, fields = self.roles.role(call.name), fields_of(call)
         tool = self.roles.tool(call.name, fields, self.history.folder)
         if self.refusals and (role == "shell" or tool.role == "edit"):
             raise _Refused(reasons.AFTER_REFUSAL)
         is_chosen, only_prints = call.name in self.restore_into, tool.role == "read"
-        arguments = rewritten(call, fields, tool, profile, lambda piece: self._piece(piece, is_chosen, only_prints))
-        for path in overwritten(call.name, fields, tool):
+        arguments = rewritten(call, self.roles, tool.folder, lambda piece: self._piece(piece, is_chosen, only_prints))
+        for path in overwritten(fields, tool):
             if self._ledger.is_trimmed(path):
                 raise _Refused(reasons.after_trim(path))
         return arguments
@@ -83,13 +77,9 @@ class Restorer:
         text = piece.text
         redirects = piece.purpose == "command" and not only_prints and (">" in text or "<<" in text or "tee " in text)
         writes = piece.purpose == "write" or redirects
-        if (
-            (writes or piece.purpose == "elsewhere")
-            and re.search(r"\d", text)
-            and any(note in text for note in self._paging_notes)
-        ):
+        if (writes or piece.purpose == "elsewhere") and any(note in text for note in self._paging_notes):
             raise _Refused(reasons.PAGING)
-        if "REDACTED" not in text and "[toolwash: " not in text:
+        if "REDACTED" not in text and "[redacted:" not in text and "[toolwash: " not in text:
             return text
         return _MARKS.sub(lambda found: self._mark(found, piece, is_chosen, only_prints), text)
 
@@ -119,7 +109,7 @@ class Restorer:
 
     def _is_shortened(self, stub: str, piece: Piece) -> bool:
         """`[REDACTED:password]` is ordinary text, but for a file in which a placeholder of that kind or tag stood."""
-        part = f":{stub.rstrip(']').split(':')[1]}"
+        part = f":{stub.rstrip(']').split(':')[1].strip()}"
         held = (mark for mark, paths in self._ledger.sources.items() if piece.path in paths)
         return piece.purpose == "write" and any(f"{part}:" in mark or f"{part}]" in mark for mark in held)
 

@@ -7,25 +7,31 @@ from functools import cache
 
 import regex
 
-from toolwash_rules import agents
+from toolwash_rules import agents, shell
 from toolwash_rules.lines import line_start
 from toolwash_rules.paths import resolve
+from toolwash_rules.result import Tool
 from toolwash_rules.roles import PATH_FIELDS, first_text
 from toolwash_rules.secrets.sources import Sources
 
+from ..conversation import names
 from ..conversation.history import Answered, Called, Said, Step
 
 # Looser than the real thing, so that one that is mistyped, shortened, or escaped for a regex or a URL is seen too.
 MARK = re.compile(
     r"\\\[REDACTED\\?:[\w\\-]{0,60}:\w{1,20}(?:\\?\])?|\[REDACTED:[\w-]{0,40}:\w{1,20}\]?"
     r"|REDACTED(?::|%3[Aa])[\w\\-]{1,60}(?::|%3[Aa])[0-9a-f]{10}\]?|\[toolwash: [^\]\n]{0,600}\]?"
-    r"|(?P<stub>\[REDACTED:[\w-]{1,40}(?::(?:\.\.\.|…)?)?\])"
+    r"|\[(?:REDACTED|redacted):[\w :-]{0,44}?(?<![0-9a-f])[0-9a-f]{10} ?\]"
+    r"|(?P<stub>\[REDACTED: ?[\w-]{1,40}(?::(?:\.\.\.|…)?)?\]?)"
 )
 _PART_FIELDS = frozenset(["offset", "limit", "start_line", "end_line", "view_range", "start", "end", "lines"])
 # A tool that is in no profile also says, in words of its own, that it shows a file in part.
 _OWN_NOTE = re.compile(
-    r"(?=.*\d)(?=.*(?i:\blines?\b))(?=.*(?i:show|more|truncat|omit|remain|offset| of ))(?:[(\[<]|\.\.\.|…|---).{8,300}"
+    r"(?i)(?=.*\d)(?=.*\b(?:lines?|characters|chars|bytes)\b)(?=.*(?:show|more|truncat|omit|remain|offset| of ))"
+    r"(?:[(\[<]|\.\.\.|…|---|(?:note|warning): |(?:only )?(?:showing|displaying) |(?:file |output )?truncated).{4,300}"
+    r"|[(\[](?:\.\.\. ?)?(?:(?:file|output|content) )?truncated(?: ?\.\.\.)?[)\]]"
 )
+_LOADS = re.compile(r"(?i)(?:.*__)?(?:load|open|show|print|dump)")
 
 
 @cache
@@ -55,23 +61,25 @@ class Ledger:
     def _note_answer(self, step: Answered) -> None:
         self._answers.append(step)
         tool, called = step.raw.tool, step.called
-        if not called or step.cleaned.is_error:
+        if not called:
+            return
+        fields = called.fields if isinstance(called.fields, Mapping) else {}
+        is_cut = any(finding.rule in ("oversize", "withheld") for finding in step.cleaned.findings)
+        # A command may print a file and then fail.
+        if is_cut and (tool.is_shell or not step.cleaned.is_error):
+            self._showings += [(path, False) for path in _opened(tool, fields)]
+        if step.cleaned.is_error:
             return
         if tool.role == "read":
             self._reads.append(step)
+            if not is_cut and not any(map(fields.get, _PART_FIELDS)) and _prints_whole(step):
+                self._showings += [(path, True) for path in _opened(tool, fields)]
+        if tool.role in ("read", "edit"):
+            # An edit that misses and a search that finds nothing repeat what they were asked for.
+            may_echo = tool.role == "edit" or (tool.searches and not _is_hit(step))
             for hidden in step.cleaned.hidden:
-                # A search that finds nothing repeats what it was asked for.
-                if hidden.source and not (
-                    tool.searches and hidden.placeholder in called.call.arguments and not _is_hit(step)
-                ):
+                if hidden.source and not (may_echo and hidden.placeholder in called.call.arguments):
                     self.sources[hidden.placeholder].add(hidden.source)
-        if tool.role in ("read", "fetch", "other") and not (tool.searches or tool.runs_code):
-            fields = called.fields if isinstance(called.fields, Mapping) else {}
-            paths = tool.paths or [resolve(path, tool.folder) for path in [first_text(fields, PATH_FIELDS)] if path]
-            if any(finding.rule in ("oversize", "withheld") for finding in step.cleaned.findings):
-                self._showings += [(path, False) for path in paths]
-            elif tool.role == "read" and not any(map(fields.get, _PART_FIELDS)) and _prints_whole(step):
-                self._showings += [(path, True) for path in paths]
 
     def is_trimmed(self, path: str) -> bool:
         """Where the agent's folder is unknown, a relative path may be any absolute one that ends in it."""
@@ -99,9 +107,32 @@ class Ledger:
                 for found in paging().finditer(raw):
                     if not re.search(r"^\s*\d+[\t:→]|[\"'`#]", raw[line_start(raw, found.start(), 60) : found.start()]):
                         yield found[0]
-                if step.raw.tool.role in ("read", "fetch"):
+                if step.raw.tool.role in ("read", "fetch", "other"):
                     edges = (raw[:400].lstrip().partition("\n")[0], raw[-400:].rstrip().rpartition("\n")[2])
                     yield from (line.strip() for line in edges if _OWN_NOTE.fullmatch(line.strip()))
+
+
+def _opened(tool: Tool, fields: Mapping[str, object]) -> list[str]:
+    """The files whose content a result shows, whatever its tool's role."""
+    if tool.role == "shell":
+        return _printed(tool)
+    if tool.role == "edit" or tool.searches or (tool.runs_code and not _LOADS.match(tool.name)):
+        return []
+    listed = (value for name, value in fields.items() if names.PATHS.fullmatch(name) and isinstance(value, list))
+    named = [first_text(fields, PATH_FIELDS), *(path for paths in listed for path in paths if isinstance(path, str))]
+    return list(tool.paths) or [resolve(path, tool.folder) for path in named if path]
+
+
+def _printed(tool: Tool) -> list[str]:
+    """The files that a command prints among other work, as in `ls && cat notes.md`."""
+    paths: list[str] = []
+    folder = tool.folder
+    for command in re.split(r"&&|\|\||[;\n]", tool.subject):
+        if moved := re.fullmatch(r"\s*cd\s+(\S+)\s*", command):
+            folder = resolve(moved[1].strip("'\""), folder)
+        elif (reading := shell.reading(command, folder)) and not reading.searches:
+            paths += reading.paths
+    return paths
 
 
 def _may_be(relative: str, absolute: str) -> bool:

@@ -7,16 +7,18 @@ from toolwash_rules.paths import resolve
 from toolwash_rules.result import Tool
 from toolwash_rules.roles import PATH_FIELDS, Arguments, first_text
 
-from .pieces import MATCH_FIELD
-from .texts import CONTENT_FIELDS
+from ..conversation import names
 
 _ADDED = re.compile(r"(?:\*\*\* Add File: |--- /dev/null.*\n\+\+\+ (?:b/)?)(?P<path>[^\t\r\n]+)")
 _REDIRECT = re.compile(r"""(?:(?<![>&\d])1?>\|? *|\btee +(?!-a))(?:"([^"\n]+)"|'([^'\n]+)'|([\w./~@+-]+))""")
+_SPELLS_OUT = re.compile(r"<<|\b(?:echo|printf) ")
+_PIPELINE = re.compile(r"""(?s)(?:"(?:[^"\\]|\\.)*+"|'[^']*+'|\\.|&(?!&)|[^;&\n])++""")
 _HEREDOC_BODY = re.compile(r"""(?ms)(<<-? ?["']?(\w+)[^\n]*\n).*?(?:^\s*\2\r?$|\Z)""")
-_NEW_FIELD = re.compile(r"(?i)new(?:_?(?:str|string|text))?")
+_ADDS = re.compile(r"(?i)append|insert|prepend")
+_POSITION = re.compile(r"(?i)(?!.*(?:count|ending|newline)).*(?:line|cell|offset|position|range).*")
 
 
-def overwritten(name: str, fields: Arguments, tool: Tool) -> Iterator[str]:
+def overwritten(fields: Arguments, tool: Tool) -> Iterator[str]:
     if tool.role == "read" and not tool.is_shell:
         return
     values = [fields] if isinstance(fields, str) else list(fields.values())
@@ -24,25 +26,36 @@ def overwritten(name: str, fields: Arguments, tool: Tool) -> Iterator[str]:
     paths = []
     for text in [*(item for item in items if isinstance(item, str)), tool.subject]:
         paths += [found["path"].strip() for found in _ADDED.finditer(text.replace("\\n", "\n"))]
-        if tool.is_shell and ("<<" in text or re.search(r"\b(?:echo|printf) ", text)):
-            # A body that is piped to a shell is itself commands.
-            commands = text if re.search(r"\b(?:ba|z)?sh(?: -\w+)* *<<", text) else _HEREDOC_BODY.sub(r"\1", text)
-            paths += ["".join(groups) for groups in _REDIRECT.findall(commands)]
+        if tool.is_shell and _SPELLS_OUT.search(text):
+            paths += _redirected(text)
     if not tool.is_shell:
         holders = (holder for holder in (fields, *items) if isinstance(holder, Mapping))
-        paths += [first_text(holder, PATH_FIELDS) for holder in holders if _is_whole(name, holder)]
+        paths += [first_text(holder, PATH_FIELDS) for holder in holders if _is_whole(tool, holder)]
     yield from (resolve(path, tool.folder) for path in paths if path)
 
 
-def _is_whole(name: str, fields: Mapping[str, object]) -> bool:
+def _redirected(script: str) -> Iterator[str]:
+    """The files that get text which the script spells out. What a program writes owes nothing to what the model saw."""
+    # A body that is piped to a shell is itself commands.
+    if not re.search(r"\b(?:ba|z)?sh(?: -\w+)* *<<", script):
+        script = _HEREDOC_BODY.sub(r"\1", script)
+    for pipeline in _PIPELINE.findall(script):
+        if _SPELLS_OUT.search(pipeline) or pipeline.lstrip().startswith(("}", ")")):
+            yield from ("".join(groups) for groups in _REDIRECT.findall(pipeline))
+
+
+def _is_whole(tool: Tool, fields: Mapping[str, object]) -> bool:
     # Under a strict schema a model sends every field, the unused ones as null.
     given = {key: value for key, value in fields.items() if value is not None}
-    if given.get("append") or re.search(r"(?i)append|insert", f"{name} {first_text(given, ('command', 'mode'))}"):
+    mode = first_text(given, ("command", "mode", "action", "operation"))
+    if given.get("append") or mode in ("a", "a+") or _ADDS.search(f"{tool.name} {mode}"):
         return False
-    if given.get("command") == "create" or given.get("type") == "create_file":
+    if mode == "create" or given.get("type") == "create_file":
         return True
-    matched = [value for key, value in given.items() if MATCH_FIELD.fullmatch(key)]
-    if any(matched) or any("line" in key.lower() and not re.search("(?i)count|ending|newline", key) for key in given):
+    if any(value for key, value in given.items() if names.MATCH.fullmatch(key)):
         return False
-    # With nothing to match, an edit writes its new text as the file.
-    return any(key in CONTENT_FIELDS or (matched and _NEW_FIELD.fullmatch(key)) for key in given)
+    # With nothing to match and no position, the new text becomes the file.
+    texts = {key for key in given if names.CONTENT.fullmatch(key) or names.NEW.fullmatch(key)}
+    if not texts and tool.role == "edit" and isinstance(given.get("lines"), list):
+        texts = {"lines"}
+    return bool(texts) and not any(map(_POSITION.fullmatch, given.keys() - texts))

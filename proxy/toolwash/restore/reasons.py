@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from .pieces import Piece
+from ..conversation.pieces import Piece
 
 AFTER_REFUSAL = "an earlier call in the same reply was stopped, and this one may depend on it. Mend that one first."
 NOTICE = (

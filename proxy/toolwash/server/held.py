@@ -43,20 +43,18 @@ def thread_of(client: bytes, api: Api, body: bytes, is_socket: bool, target: str
 
 
 class Held:
-    """In memory only, and bounded. A conversation keeps its two latest states, so that a turn can be tried again."""
+    """In memory only, and bounded. Earlier states stay too, since a conversation may branch from any of its replies."""
 
     def __init__(self, most_bytes: int) -> None:
-        self._states: Cache[tuple[tuple[Entry, ...], str]] = Cache(most_bytes)
+        self._states: Cache[tuple[Entry, ...]] = Cache(most_bytes)
 
     def earlier(self, thread: Thread) -> Sequence[Entry]:
-        state = self._states.get((thread.client, thread.continued)) if thread.continued else None
-        return state[0] if state else ()
+        return (self._states.get((thread.client, thread.continued)) if thread.continued else None) or ()
 
     def keep(self, thread: Thread, reply_id: str, entries: tuple[Entry, ...]) -> None:
-        size = sum(entry.size + 500 for entry in entries)
+        # The new state pays for the entries that the two share, and outlasts the old one.
         if before := self._states.get((thread.client, thread.continued)):
-            self._states.drop((thread.client, before[1]))
+            self._states.put((thread.client, thread.continued), before, 8 * len(before))
         # A conversation's id, unlike a reply's, stays the same and always means the latest state.
-        is_conversation = thread.continued.startswith("conv")
-        key = thread.continued if is_conversation else reply_id
-        self._states.put((thread.client, key), (entries, "" if is_conversation else thread.continued), size)
+        key = thread.continued if thread.continued.startswith("conv") else reply_id
+        self._states.put((thread.client, key), entries, sum(entry.size + 500 for entry in entries))

@@ -320,6 +320,41 @@ def test_a_body_at_an_unknown_path_is_known_by_its_shape(wire):
     assert TOKEN.encode() not in cleaned_bytes(known_path, body)
 
 
+@pytest.mark.parametrize("wire", [ANTHROPIC, CHAT, RESPONSES, GEMINI], ids=lambda wire: wire.name)
+def test_a_first_turn_at_an_unknown_path_is_known_by_its_tools(wire):
+    request = wire.request([], tools={"bash": ["command"]}) | ({"input": "Go."} if wire is RESPONSES else {})
+    assert apis.by_shape(json.dumps(request).encode()).name == wire.name
+
+
+@pytest.mark.parametrize(("wire", "path"), [(RESPONSES, CHAT.path), (CHAT, RESPONSES.path), (ANTHROPIC, GEMINI.path)])
+def test_a_body_at_another_apis_path_is_cleaned(wire, path):
+    assert cleaned(path, wire.request(READ)) == cleaned(wire.path, wire.request(READ))
+
+
+def gemini_response(response):
+    request = {"contents": [{"parts": [{"functionResponse": {"name": "lookup", "response": response}}]}]}
+    return cleaned(GEMINI.path, request)["contents"][0]["parts"][0]["functionResponse"]["response"]
+
+
+def test_gemini_tells_an_error_from_its_absence():
+    assert "gave no message" in gemini_response({"error": {}})["error"]
+    assert gemini_response({"error": None})["error"] is None
+    assert gemini_response({"error": False}) == {"error": False}
+
+
+def test_a_gemini_response_may_repeat_its_tools_name():
+    assert gemini_response({"name": "lookup", "content": TRACEBACK})["error"].startswith("KeyError: 'region'")
+    assert "suspicious" in gemini_response({"name": "lookup", "content": ""})["content"]
+
+
+def test_a_lone_surrogate_is_mended_in_a_result_that_is_an_object():
+    assert gemini_response({"rows": ["a\ud800"], "count": 1}) == {"rows": ["a\ufffd"], "count": 1}
+
+
+def test_a_block_is_not_taken_for_media_by_a_part_of_a_word():
+    assert TOKEN not in json.dumps(anthropic_result([{"type": "user_profile", "token": TOKEN}]))
+
+
 def test_chat_with_a_system_field_is_not_taken_for_anthropic():
     assert apis.by_shape(json.dumps(CHAT.request(READ) | {"system": "Be brief."}).encode()).name == "chat"
 

@@ -39,6 +39,10 @@ def judged(talk, name, arguments, form="json"):
         ("write_file", {"path": ".env", "content": {"title": "MARK", "path": "b"}}),
         ("str_replace_editor", {"command": "insert", "path": ".env", "insert_line": 1, "new_str": "MARK"}),
         ("str_replace_editor", {"command": "create", "path": ".env", "file_text": "MARK"}),
+        ("edit_file", {"path": "a.py", "original_text": "MARK", "new_text": "x"}),
+        ("edit_file", {"path": "a.py", "pattern": "MARK", "replacement": "x"}),
+        ("grep", {"patterns": ["MARK"]}),
+        ("patch", {"patch": '--- "a/.env"\n+++ "b/.env"\n@@ -1 +1 @@\n-A=MARK\n+B=MARK\n'}),
         ("NotebookEdit", {"notebook_path": ".env", "cell_id": "a", "new_source": "MARK"}),
         ("apply_diff", {"path": "a.py", "diff": "<<<<<<< SEARCH\nk = MARK\n=======\nk = KEY\n>>>>>>> REPLACE"}),
         ("patch", {"patch": "--- a/.env\r\n+++ b/.env\r\n@@ -1 +1 @@\r\n-A=MARK\r\n+B=MARK\r\n"}),
@@ -143,6 +147,10 @@ def test_an_editors_view_runs_after_a_defused_call(talk):
     ("name", "arguments"),
     [
         ("write_file", {"path": "/srv/shop/my big.txt", "content": "x"}),
+        ("write_file", {"path": "my big.txt", "file_content": "x"}),
+        ("write_file", {"path": "my big.txt", "lines": ["x"]}),
+        ("save", {"path": "my big.txt", "newText": "x"}),
+        ("bash", {"command": "{ echo 'a; b'; echo c; } > 'my big.txt'"}),
         ("write_to_file", {"path": "my big.txt", "content": "x", "line_count": 1}),
         ("write_files", {"files": [{"path": "a", "content": "x"}, {"path": "my big.txt", "content": "x"}]}),
         ("text_editor", {"command": "create", "path": "my big.txt", "file_text": "x", "old_str": None}),
@@ -163,6 +171,9 @@ def test_every_shape_of_a_whole_write_is_defused_after_a_trimmed_read(name, argu
         ("text_editor", {"command": "insert", "path": "big.txt", "insert_line": 0, "text": "x"}),
         ("bash", {"command": "cat > notes.md <<'EOF'\nRun gen > big.txt\nEOF"}),
         ("bash", {"command": "echo x >> big.txt"}),
+        ("bash", {"command": "echo building; make > big.txt 2>&1"}),
+        ("write_file", {"path": "big.txt", "content": "x", "mode": "a"}),
+        ("replace_lines", {"path": "big.txt", "start_line": 1, "end_line": 2, "new_text": "x"}),
     ],
 )
 def test_other_work_goes_on_after_a_trimmed_read(name, arguments):
@@ -179,3 +190,56 @@ def test_a_paging_note_is_not_written_through_tee():
     note = "(Showing lines 1-50 of 300. Use offset=51 to continue.)"
     talk = after_reading("big.py", f"a = 1\n{note}")
     assert "targeted edit" in talk.refusal("bash", command=f"tee big.py <<EOF\na = 2\n{note}\nEOF")
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments"),
+    [
+        ("bash", {"command": "wc -l docs/big.txt && cat docs/big.txt"}),
+        ("bash", {"command": "cd docs; ls; cat big.txt"}),
+        ("read_files", {"paths": ["a.txt", "docs/big.txt"]}),
+        ("load_script", {"path": "docs/big.txt"}),
+    ],
+)
+def test_every_shape_of_a_trimmed_read_counts(name, arguments):
+    assert "only in part" in Talk(Use(name, arguments, LONG)).refusal("write_file", path="docs/big.txt", content="x")
+
+
+def test_the_long_output_of_a_script_is_no_read_of_it():
+    talk = Talk(Use("run_script", {"path": "a.py"}, LONG), Use("bash", {"command": "python a.py | tail -n 999"}, LONG))
+    assert talk.call("write_file", path="a.py", content="x") == {"path": "a.py", "content": "x"}
+
+
+@pytest.mark.parametrize("reader", ["read_file", "load"])
+@pytest.mark.parametrize("note", ["Showing lines 1-50 of 300.", "Note: showing 50 of 300 lines", "[Output truncated]"])
+def test_any_tools_own_paging_note_is_not_written(reader, note):
+    talk = Talk(Use(reader, {"path": "big.py"}, f"a = b\n\n{note}\n"))
+    assert "targeted edit" in talk.refusal("write_file", path="big.py", content=f"a = c\n\n{note}\n")
+
+
+@pytest.mark.parametrize(
+    "slip",
+    [str.lower, lambda mark: mark.replace(":", ": "), lambda mark: mark.replace("-", " "), lambda mark: mark[:-12]],
+    ids=["case", "spaces", "kind", "cut"],
+)
+def test_a_placeholder_with_a_slip_in_it_does_not_replace_the_value(talk, slip):
+    assert "mistyped" in talk.refusal("write_file", path=".env", content=f"GITHUB_TOKEN={slip(talk.marks[0])}\n")
+
+
+def test_a_value_that_an_edit_showed_returns_to_that_file():
+    talk = Talk(Use("edit_file", {"path": ".env", "old": "1", "new": "2"}, f"The file now reads:\n{ENV}"))
+    assert talk.call("write_file", path=".env", content=talk.marks[0])["content"] == TOKEN
+
+
+def test_a_word_that_is_also_a_weak_password_stays_in_what_the_model_wrote_to_other_files():
+    talk = after_reading(".env", "DB_PASSWORD=orders\n")
+    patch = (
+        "*** Begin Patch\n*** Update File: app.py\n@@\n-key = {0}\n+import orders\n*** Update File: .env\n@@\n+B={0}"
+    )
+    written = [
+        Use("write_file", {"path": "README.md", "content": "It lists orders."}),
+        Use("apply_patch", {"input": patch.format(talk.marks[0])}),
+    ]
+    talk.uses += [Use(use.name, got, "ok") for use, got in zip(written, talk.reply(*written), strict=True)]
+    assert talk.uses[2].arguments == {"input": patch.format("orders")}
+    assert [use.arguments for use in talk.seen[1:]] == [use.arguments for use in written]

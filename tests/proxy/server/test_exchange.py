@@ -51,6 +51,15 @@ def test_held_history_restores_and_remembers(proxy, upstream, streams, by_conver
     assert PASSWORD not in echoed and write.arguments["content"] == ENV
 
 
+def test_a_conversation_may_branch_from_an_early_reply(proxy, upstream):
+    turn(proxy, upstream, {}, "start", reading, "resp_1")
+    seen, _ = turn(proxy, upstream, {"previous_response_id": "resp_1"}, ENV, reading, "resp_2")
+    for number in range(2, 6):
+        turn(proxy, upstream, {"previous_response_id": f"resp_{number}"}, "ok", reading, f"resp_{number + 1}")
+    echoed, [write] = turn(proxy, upstream, {"previous_response_id": "resp_2"}, PASSWORD, writing(seen), "resp_9")
+    assert PASSWORD not in echoed and write.arguments["content"] == ENV
+
+
 def test_another_client_gets_nothing_through_a_reply_id_or_a_placeholder(proxy, upstream):
     turn(proxy, upstream, {}, "start", reading, "resp_1")
     seen, _ = turn(proxy, upstream, {"previous_response_id": "resp_1"}, ENV, reading, "resp_2")

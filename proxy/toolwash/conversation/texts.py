@@ -8,8 +8,7 @@ from toolwash_rules import jsontext
 from toolwash_rules.roles import PATH_FIELDS
 
 from ..apis.wire import Json
-
-CONTENT_FIELDS = ("content", "contents", "file_text", "text", "data", "body", "code", "new_content")
+from . import names
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -45,7 +44,7 @@ def _walk(value: Json, field: str, path: str, is_content: bool) -> Iterator[Text
             path = named.pop() if len(named) == 1 else ""
         for key, item in value:
             yield Text(key, field, path, is_key=True)
-            opens_content = bool(path) and key in CONTENT_FIELDS
+            opens_content = bool(path and names.CONTENT.fullmatch(key))
             yield from _walk(item, field if is_content else key, path, is_content or opens_content)
 
 

@@ -1,5 +1,6 @@
 """Takes a call apart: which of its texts must match a file, which are written to one, and which go elsewhere."""
 
+import json
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -8,23 +9,18 @@ from typing import Literal
 from toolwash_rules import scripts
 from toolwash_rules.agents import ToolProfile
 from toolwash_rules.paths import resolve
-from toolwash_rules.result import Tool
-from toolwash_rules.roles import PATH_FIELDS, Arguments
+from toolwash_rules.roles import PATH_FIELDS, Arguments, Roles
 from toolwash_rules.secrets.values import is_distinctive
 
 from ..apis.api import Call
-from .texts import CONTENT_FIELDS, Text, changed, texts
+from . import names
+from .texts import Text, changed, texts
 
 Purpose = Literal["match", "search", "write", "command", "remark", "elsewhere"]
 
-MATCH_FIELD = re.compile(
-    r"(?i)old(?:_?(?:str|string|text|content|code))?|search(?:_?(?:text|string))?|find|original|before"
-)
-_SEARCH_FIELD = re.compile(r"(?i)pattern|query|regex|search\w*|text|string")
-_REMARK_FIELD = re.compile(r"(?i)instructions?|description|explanation|reason|justification|summary|title")
 _PATCH = re.compile(r"^(?:\*\*\* (?:Begin Patch|(?:Update|Add) File: )|@@|--- \S.*\n\+\+\+ )", re.MULTILINE)
 _SECTION = re.compile(r"\*\*\* (?P<verb>Update|Add|Delete) File: (?P<path>[^\t\r\n]+)")
-_DIFF_SECTION = re.compile(r"\+\+\+ (?:b/)?(?P<path>[^\t\r\n]+)")
+_DIFF_SECTION = re.compile(r'\+\+\+ "?(?:b/)?(?P<path>[^\t\r\n"]+)')
 _SEARCH_BLOCK = re.compile(r"(?ms)^((?:<{7}|-{7}) SEARCH\r?\n(?:(?! SEARCH\r?\n).)*?^={7})")
 
 
@@ -40,13 +36,22 @@ class Piece:
 Change = Callable[[Piece], str]
 
 
-def rewritten(call: Call, fields: Arguments, tool: Tool, profile: ToolProfile, change: Change) -> str:
-    """The arguments, with `change` applied to each piece."""
-    if profile.is_script and isinstance(fields, str):
-        return _script(call.arguments, tool.folder, change)
+def fields_of(call: Call) -> Arguments:
+    try:
+        value = json.loads(call.arguments, strict=False) if call.form != "text" else None
+    except (ValueError, RecursionError):
+        value = None
+    return value if isinstance(value, dict) else call.arguments
+
+
+def rewritten(call: Call, roles: Roles, folder: str, change: Change) -> str:
+    """The arguments, with `change` applied to each piece. Relative paths start at `folder`."""
+    profile = roles.profile(call.name) or ToolProfile(roles.role(call.name))
+    if profile.is_script and isinstance(fields_of(call), str):
+        return _script(call.arguments, folder, change)
 
     def in_field(text: Text) -> str:
-        purpose, path = _purpose(profile, text.field), text.path and resolve(text.path, tool.folder)
+        purpose, path = _purpose(profile, text.field), text.path and resolve(text.path, folder)
         # A value goes only where it is hidden again when the call is resent: no key, and no word in a path.
         if text.is_key:
             is_harmless = _purpose(profile, "") == "remark"
@@ -58,9 +63,9 @@ def rewritten(call: Call, fields: Arguments, tool: Tool, profile: ToolProfile, c
             if path and _SEARCH_BLOCK.search(text.value):
                 return _blocks(piece, change)
             # A file's content may well hold a patch. It is one to apply only if it starts as one.
-            is_content = text.field in CONTENT_FIELDS and not text.value.lstrip().startswith("*** Begin Patch")
+            is_content = names.CONTENT.fullmatch(text.field) and not text.value.lstrip().startswith("*** Begin Patch")
             if not is_content and _PATCH.search(text.value):
-                return _patch(piece, tool.folder, change)
+                return _patch(piece, folder, change)
         return change(piece)
 
     if call.form == "text":
@@ -72,16 +77,16 @@ def rewritten(call: Call, fields: Arguments, tool: Tool, profile: ToolProfile, c
 
 def _purpose(profile: ToolProfile, key: str) -> Purpose:
     if profile.role == "read":
-        return "search" if _SEARCH_FIELD.fullmatch(key) else "remark"
+        return "search" if names.SEARCH.fullmatch(key) else "remark"
     if profile.role == "fetch" or profile.takes_notes:
         return "remark"
     if profile.role == "other":
         return "elsewhere"
-    if _REMARK_FIELD.fullmatch(key):
+    if names.REMARK.fullmatch(key):
         return "remark"
     if profile.role == "shell":
         return "command"
-    return "match" if MATCH_FIELD.fullmatch(key) else "elsewhere" if key in PATH_FIELDS else "write"
+    return "match" if names.MATCH.fullmatch(key) else "elsewhere" if key in PATH_FIELDS else "write"
 
 
 def _blocks(piece: Piece, change: Change) -> str:
