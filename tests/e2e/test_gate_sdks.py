@@ -95,7 +95,8 @@ def test_responses(urls, upstream, is_streamed, uses):
     first, second = (openai.OpenAI(base_url=f"{url}/v1", api_key="none") for url in urls)
     script(upstream, RESPONSES, is_streamed, uses)
     if is_streamed:
-        upstream.replies[1].chunks = [chunk.replace(b'_1"', b'_2"') for chunk in upstream.replies[1].chunks]
+        # Both replies give their items the same ids, as some servers do.
+        upstream.replies[1].chunks = [chunk.replace(b"resp_1", b"resp_2") for chunk in upstream.replies[1].chunks]
         with first.responses.stream(**request) as stream:
             seen = [event for event in stream if event.type != "keepalive"]
         assert [event.sequence_number for event in seen] == list(range(len(seen)))

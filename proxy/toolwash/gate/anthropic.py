@@ -22,9 +22,15 @@ def _is_stop(reply: Message) -> bool:
 
 
 def _resent(reply: Message, field: Field) -> list[Message]:
-    # The API writes blank text blocks, but does not take them.
-    blocks = [block for block in listed(reply.get("content")) if (text := text_of(block)) is None or text.strip()]
-    return [{"role": "assistant", "content": blocks}]
+    return [{"role": "assistant", "content": listed(reply.get("content"))}]
+
+
+def _tidy(messages: list[Message]) -> list[Message]:
+    """The API writes blank text blocks, but does not take them."""
+    for message in messages:
+        if isinstance(blocks := message.get("content"), list):
+            message["content"] = [block for block in blocks if (text := text_of(block)) is None or text.strip()]
+    return [message for message in messages if message.get("content")]
 
 
 def _say(reply: Message, text: str) -> None:
@@ -112,4 +118,5 @@ SHAPE = Shape(
     say=_say,
     prepend=_prepend,
     splice=_Splice,
+    tidy=_tidy,
 )

@@ -79,6 +79,8 @@ class _Splice:
         if self._ending or kind in _ENDINGS:
             self._ending.append(event)
             return []
+        if self._earlier:
+            self._tell_apart(data)
         if kind == "response.output_item.done":
             self._items.append(inner(data, "item"))
         if isinstance(index, int):
@@ -89,6 +91,13 @@ class _Splice:
         if isinstance(number := data.get("sequence_number"), int):
             self._sequence = number + 1
         return [event]
+
+    def _tell_apart(self, data: Message) -> None:
+        """Some servers name the items of each reply alike, and the SDK refuses an id that stands twice."""
+        taken = {text_at(item, "id") for item in objects(self._earlier.get("output"))} - {""}
+        for holder, name in ((data, "item_id"), (inner(data, "item"), "id")):
+            if text_at(holder, name) in taken:
+                holder[name] += f"_{self._offset}"
 
     def reply(self) -> Message:
         # Some servers leave the items out of their last event.

@@ -22,6 +22,7 @@ from .reports import Gated, Passed
 from .turn import Turn
 
 log = logging.getLogger("toolwash")
+_ELSEWHERE = re.compile(r"(?:\w+:)?//(?:[^/?#]*@)?(?P<host>[^/?#]*)")
 _MODEL_REQUEST = re.compile(rb'"(?:messages|contents|inputs?)"\s*:')
 
 
@@ -150,4 +151,11 @@ async def _ask(proxy: Proxy, link: Link, api: Api, body: bytes, *, is_encoded: b
     # A reply's calls are read as it streams, which is simplest if it is not compressed.
     headers["accept-encoding"] = "identity"
     head = await proxy.ask(link, api, body)
+    # The client would follow it with the request as it wrote it, past the proxy.
+    if head.status_code in (307, 308) and (elsewhere := _ELSEWHERE.match(head.headers.get("location", ""))):
+        raise RequestError(
+            f"The upstream redirects it to {elsewhere['host']}, where it would arrive uncleaned. "
+            "Set the upstream to the address that it redirects to.",
+            head.status_code,
+        )
     return Reply(link, head, proxy.engine.settings.limits, decodes=head.status_code in (200, 400))

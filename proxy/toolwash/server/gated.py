@@ -223,7 +223,4 @@ class _Whole:
 
 
 def _parsed(body: bytes) -> Message:
-    try:
-        return wire.inner(wire.loads(body))
-    except RequestError:
-        return {}
+    return wire.inner(wire.loads_reply(body))

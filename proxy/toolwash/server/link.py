@@ -17,6 +17,7 @@ from mitmproxy.proxy.context import Context
 from mitmproxy.proxy.layers import http as layers
 
 from ..apis.wire import RequestError
+from .parsers import ReplyBuffer, parser_in
 
 if TYPE_CHECKING:
     from .listener import Connection
@@ -45,7 +46,7 @@ class Link:
 
     def __init__(self, streams: "Streams", stream_id: int) -> None:
         self.handler, self.context, self._id = streams.handler, streams.context, stream_id
-        self.tunnel = streams.tunnel
+        self.tunnel, self._parsers = streams.tunnel, streams.connections
         self.has_begun = False
         self.screen: Screen | None = None
         """Knows the secrets of the request, once that has been cleaned."""
@@ -150,6 +151,8 @@ class Link:
             if server is None:
                 raise UpstreamError(error)
             self._server, self._is_asking = server, True
+            if isinstance(parser := parser_in(self._parsers[server]), layers.Http1Client):
+                parser.buf = ReplyBuffer(parser)
             sent = [layers.RequestHeaders(self._id, request, not body), layers.RequestData(self._id, body)]
             await self._do(*(layers.SendHttp(part, server) for part in (*sent, layers.RequestEndOfMessage(self._id))))
             del body, sent
@@ -230,8 +233,6 @@ class Streams(layers.HttpLayer):
         yield from super()._handle_event(event)
         # mitmproxy waits without limit for the end of a head, or of a chunk's size.
         if isinstance(event, events.DataReceived):
-            parser: object = self.connections.get(event.connection)
-            while inner := getattr(parser, "child_layer", None):
-                parser = inner
-            if isinstance(parser, layers.Http1Server | layers.Http1Client) and len(parser.buf) > _LONGEST_HEAD:
+            parser = parser_in(self.connections.get(event.connection))
+            if parser and len(parser.buf) > _LONGEST_HEAD:
                 yield commands.CloseConnection(event.connection)

@@ -133,3 +133,10 @@ def test_a_request_that_stops_half_way_is_not_forwarded(proxies, upstream):
     proxy, body = proxies.start(limits={"seconds": 0.3}), json.dumps(REQUEST).encode()
     head = b"POST /v1/messages HTTP/1.1\r\ncontent-length: %d\r\n\r\n" % len(body)
     assert proxy.raw(head + body[:-5]).startswith(b"HTTP/1.1 408") and not upstream.requests
+
+
+@pytest.mark.parametrize("interim", [b"100 Continue", b"103 Early Hints\r\nlink: </a>"], ids=["100", "103"])
+def test_interim_heads_and_trailers_are_no_part_of_a_reply(proxies, interim):
+    with raw_upstream(b"HTTP/1.1 %s\r\n\r\n" % interim, OPENING, b"0\r\nserver-timing: 12\r\n\r\n") as url:
+        answer = proxies.start(upstream=url).send(PATH, REQUEST)
+    assert (answer.status, answer.body) == (200, FIRST)

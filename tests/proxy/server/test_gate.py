@@ -285,3 +285,15 @@ def test_report_only_changes_nothing_and_has_no_gate(proxies, upstream, wire, is
 def test_report_only_forwards_what_it_cannot_read(proxies, upstream):
     assert proxies.start(report_only=True).send(CHAT.path, b'{"messages": [').status == 200
     assert upstream.last.body == b'{"messages": ['
+
+
+@both_ways
+def test_a_blank_reply_that_was_sent_back_is_the_same_on_later_turns(proxies, upstream, is_streamed):
+    upstream.replies = [answer(ANTHROPIC, is_streamed, " "), answer(ANTHROPIC, is_streamed, "Again.")]
+    text = shown(ANTHROPIC, is_streamed, ask(proxies.start(gate=commands("false")), ANTHROPIC, is_streamed).body)
+    seen = upstream.last.json["messages"]
+    assert [message["role"] for message in seen] == ["user", "user"]
+
+    resent = said(ANTHROPIC, "assistant", [{"type": "text", "text": piece} for piece in (text[:1], text[1:])])
+    ask(proxies.start(), ANTHROPIC, False, with_turns(ANTHROPIC, ANTHROPIC.request([]), resent))
+    assert upstream.last.json["messages"][:2] == seen

@@ -134,9 +134,13 @@ def test_one_connection_carries_many_requests(proxy, upstream):
 def test_history_is_the_same_after_a_restart(proxies, upstream, wire):
     first, second = proxies.spawn(), proxies.spawn()
     turns = wire.request(FOUR), wire.request([*FOUR, Use("bash", {"command": "echo"}, f"again {PASSWORD}")])
+    if wire is ANTHROPIC:
+        for turn in turns:
+            turn["messages"][4]["content"][0]["cache_control"] = {"type": "ephemeral"}
     first.send(wire.path, turns[0])
     first.process.terminate()
     assert first.process.wait(20) == 0
     second.send(wire.path, turns[1])
     before, after = (request.body for request in upstream.requests)
     assert after.startswith(before.removesuffix(b"]}")) and PASSWORD.encode() not in after
+    assert (b'"cache_control"' in after) == (wire is ANTHROPIC)

@@ -15,6 +15,7 @@ from toolwash_rules import pipeline
 
 from ...support.proxies import wait_until
 from ...support.samples import ENV, TOKEN
+from ...support.upstream import Reply
 from ...support.wires import ANTHROPIC, CHAT, Use, every_wire
 
 LEAKY = [Use("bash", {"command": "env"}, ENV)]
@@ -228,3 +229,13 @@ def test_a_web_page_cannot_use_the_proxy(proxy, upstream, headers):
 
 def test_a_host_can_be_allowed(proxies):
     assert proxies.start(allowed_hosts=["wash.corp"]).send(CHAT.path, BODY, {"host": "wash.corp:80"}).status == 200
+
+
+@pytest.mark.parametrize("status", [307, 308])
+def test_a_client_is_not_redirected_past_the_proxy(proxy, upstream, status):
+    places = [f"{upstream.url}/v2/chat/completions?key=1", "/v2/chat/completions"]
+    upstream.replies = [Reply(status=status, headers={"location": place}) for place in places]
+    away, back = (proxy.send(CHAT.path, BODY) for _ in places)
+    assert (away.status, away.headers["location"]) == (status, None)
+    assert f"redirects it to 127.0.0.1:{upstream.port}," in CHAT.error_text(away.json)
+    assert (back.status, back.headers["location"]) == (status, places[1])

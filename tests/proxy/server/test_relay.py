@@ -88,6 +88,16 @@ def test_the_agent_gets_keep_alives_while_a_call_is_held(proxy, upstream, monkey
     assert wire.streamed_calls(early + response.read()) == [use]
 
 
+def test_the_upstreams_own_pings_pass_while_a_call_is_held(proxy, upstream):
+    use, go_on = Use("bash", {"command": "sleep " * 20}), threading.Event()
+    chunks, ping = ANTHROPIC.stream([use]), b'event: ping\ndata: {"type": "ping", "from": "upstream"}\n\n'
+    upstream.replies.append(Reply(chunks=[*chunks[:20], ping, go_on, *chunks[20:]]))
+    response = proxy.open(ANTHROPIC.stream_path, ANTHROPIC.request([])).getresponse()
+    early = read_until(response, ping)
+    go_on.set()
+    assert b"partial_json" not in early and ANTHROPIC.streamed_calls(early + response.read()) == [use]
+
+
 @pytest.mark.parametrize("in_mid_reply", [False, True])
 def test_a_client_that_hangs_up_closes_the_upstream(proxy, upstream, in_mid_reply):
     never, reached = threading.Event(), threading.Event()
