@@ -29,25 +29,32 @@ def walk(content: Message, visit: Visitor) -> None:
 def walk_response(answer: Message, visit: Visitor) -> None:
     """`response` is any object. By convention, text is under `output` or the like, and a failure under `error`."""
     response, name = inner(answer, "response"), text_at(answer, "name")
-    # Google's older examples repeat the tool's name beside its content.
-    keys = [key for key in response if key != "name" or response[key] != name or len(response) == 1]
-    was_error = bool(response.get("error")) or (keys == ["error"] and response["error"] in ("", {}, []))
+    key = _text_key(answer)
+    was_error = key == "error" or bool(response.get("error"))
     about = Answer(text_at(answer, "id"), name, was_error, has_media=bool(answer.get("parts")))
-    key = next(iter(keys), "output")
-    value = response.get(key)
-    if len(keys) > 1 or not isinstance(answer.get("response"), dict | None):
-        is_text = False
-    elif key == "error":
-        is_text = was_error and (isinstance(value, str) or not value)
-    else:
-        is_text = key in _TEXT_KEYS and isinstance(value, str | None)
-    if is_text:
-        holder = {key: value or ""}
-        is_error = visit_result(visit, holder, key, about)
-        if holder[key] != (value or "") or is_error != was_error:
-            answer["response"] = {"error": holder[key]} if is_error and not was_error else response | holder
-    elif visit_result(visit, answer, "response", about) and not was_error:
-        answer["response"] = {"error": answer["response"]}
+    if not key:
+        if visit_result(visit, answer, "response", about) and not was_error:
+            answer["response"] = {"error": answer["response"]}
+        return
+    holder = {key: (text := text_at(response, key))}
+    if visit_result(visit, holder, key, about) and not was_error:
+        answer["response"] = {"error": holder[key]}
+    elif holder[key] != text:
+        answer["response"] = response | holder
+
+
+def _text_key(answer: Message) -> str:
+    """Where a response keeps its text, if it holds nothing else."""
+    response = answer.get("response")
+    if response is None or response == {}:
+        return "output"
+    # Google's older examples repeat the tool's name beside its content.
+    entries = [entry for entry in inner(response).items() if entry != ("name", answer.get("name"))]
+    if len(entries) != 1:
+        return ""
+    [(key, value)] = entries
+    says_nothing = value in ({}, []) if key == "error" else value is None
+    return key if key in _TEXT_KEYS and (isinstance(value, str) or says_nothing) else ""
 
 
 def _contents(data: Message) -> list[Message]:

@@ -5,11 +5,13 @@ import re
 from . import wire
 
 BETA = "thinking-binding-controls-2026-08-01"
+_CAUSES = re.compile(rb"(?i)signature|prefix|mismatch|\bbound\b|binding|history")
 _SIGNATURE = re.compile(rb'"signature"\s*:\s*"([^"]{1,200})')
 
 
 def is_mismatch(error: bytes) -> bool:
-    return b"bound to a different conversation" in error
+    """The error has no code of its own, and its words differ between hosts. Asking again in vain does no harm."""
+    return b"bound to a different conversation" in error or (b"thinking" in error and bool(_CAUSES.search(error)))
 
 
 def first_signature(body: bytes) -> bytes:

@@ -117,17 +117,16 @@ async def ask_model(proxy: Proxy, link: Link, prepared: Prepared, as_it_came: by
     if stale.size and stale.get(_conversation(prepared)) and (lenient := _dropping_stale(link, body)):
         return await _ask(proxy, link, prepared.api, lenient)
     reply = await _ask(proxy, link, prepared.api, as_it_came or body, is_encoded=as_it_came is not None)
-    if (
-        reply.head.status_code == 400
-        and thinking.is_mismatch(await reply.peek_whole())
-        and (lenient := _dropping_stale(link, body))
-    ):
+    is_mismatch = reply.head.status_code == 400 and thinking.is_mismatch(await reply.peek_whole())
+    if not (is_mismatch and thinking.first_signature(body) and (lenient := _dropping_stale(link, body))):
+        return reply
+    reply = await _ask(proxy, link, prepared.api, lenient)
+    if reply.head.status_code != 400:
         log.warning(
             "Anthropic refused a conversation's earlier thinking, as it does when rules, settings or the key have "
             "changed. From now on it is asked to drop that thinking, and the conversation goes on without it."
         )
         stale.put(_conversation(prepared), True, 0)
-        return await _ask(proxy, link, prepared.api, lenient)
     return reply
 
 

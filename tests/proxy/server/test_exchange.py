@@ -99,3 +99,13 @@ def test_an_agents_own_choice_about_thinking_stands(proxy, upstream):
     assert len(upstream.requests) == 1
     assert proxy.send(ANTHROPIC.path, thinking_request("sig")).json == MISMATCH
     assert len(upstream.requests) == 3
+
+
+@pytest.mark.parametrize(
+    ("message", "asks"),
+    [("messages.1.content.0: Invalid `signature` in `thinking` block", 2), ("thinking.budget_tokens is too low", 1)],
+)
+def test_refused_thinking_is_known_in_other_words_too(proxy, upstream, message, asks):
+    upstream.replies = [Reply({"type": "error", "error": {"message": message}}, status=400)]
+    answer = proxy.send(ANTHROPIC.path, thinking_request("sig"))
+    assert (len(upstream.requests), answer.status) == (asks, 200 if asks == 2 else 400)
