@@ -31,7 +31,7 @@ def _words(text: str) -> frozenset[str]:
 
 
 # Every name that counts holds one of these. Detectors put them in their triggers and patterns.
-_PASSWORDS = "pass|pw|psk|mnemonic|phrase|kennwort|contrase|senha|wachtwoord|community|masterauth|[_.-]pin"
+_PASSWORDS = "pass|pw|pa?ss?w|psk|mnemonic|phrase|kennwort|contrase|senha|wachtwoord|community|masterauth|[_.-]pin"
 _SECRETS = "secret|token|auth|cred|bearer|pepper|hmac|jwt|[a-z0-9][_. -]?key"
 _WEAK = "key|session|cookie|salt|encrypt|[_.-]pat|[_.-]sk"
 PASSWORD_WORD, SECRET_WORD, WEAK_WORD = f"(?i:{_PASSWORDS})", f"(?i:{_SECRETS})", f"(?i:{_WEAK})"
@@ -42,11 +42,13 @@ SECOND_WORD = "ID|Id|Content|Value|value|Text|Material"
 NAME_REST = rf"(?:[\w.-]{{0,40}}| (?:{SECOND_WORD}))"
 
 _PASSWORD = re.compile(
-    r"\w*(?:passw(?:or)?ds?|passphrase|passcode|passwort|kennwort|contrasena|senha|wachtwoord|motdepasse)"
+    r"\w*(?:pa?ss?wo?r?ds?|passphrase|passcode|passwort|kennwort|contrasena|senha|wachtwoord|motdepasse)|passe"
     r"|(?!(?:by|com|encom|sur|tres|over|under|low|high|band|multi|one|render|sub|get|ask|ssh|last|kee)pass)\w*pass"
     r"|(?!old|get)\w{0,8}pwd?|masterauth|psk|mnemonic"
 )
-_SECRET = re.compile(r"\w*(?:secrets?|token)|creds?|credentials?|auth|authorization|bearer|pepper|hmac|jwt|tokens")
+_SECRET = re.compile(
+    r"\w*(?:secrets?|token)|creds?|credentials?|auth|authorization|authentication|bearer|pepper|hmac|jwt|tokens"
+)
 _KEY_QUALIFIERS = _words(
     """
     api access secret private priv signing sign encryption encrypt enc decryption crypt crypto master auth license
@@ -74,7 +76,7 @@ _NEUTRAL_AFTER = _words(
     """
     value val content material str string text plain plaintext raw b base hex bytes data
     prod production dev development staging stage
-    test live old new current primary secondary default v confirm confirmation repeat again override phrase wo
+    test live old new current primary secondary default v confirm confirmation repeat again override phrase wo config
     """
 )
 _NOT_SECRET_AFTER = _words(

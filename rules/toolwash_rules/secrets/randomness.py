@@ -30,6 +30,9 @@ _TECHNICAL = re.compile(
 )
 _DIGITS_INSIDE = re.compile(r"[A-Za-z]\d+(?=[A-Za-z])")
 _NOT_ALPHANUMERIC = bytes(code for code in range(128) if not chr(code).isalnum())
+_PUNCTUATION = re.compile(r"[^A-Za-z0-9 ]")
+_MIXED_PAIR = re.compile(r"[a-z][A-Z]|[A-Za-z][0-9]|[0-9][A-Za-z]")
+_SYNTAX = re.compile(r"a-[zf]|A-[ZF]|0-9|\\[wdsbux]|://| [-+=%|&]+ |\[REDACTED|[{(<]\w{3,}[})>]$|^\$\w{1,8}\$")
 _HEX = re.compile(r"(?:0x)?(?:[0-9a-f]+|[0-9A-F]+)")
 UUID = re.compile(r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
@@ -112,4 +115,19 @@ def is_opaque(text: str) -> bool:
         is_mixed = changes >= len(text) / 6
     return (
         is_mixed and looks_random(text) and wordiness(text) < 0.55 and not re.search(r"[0-9a-f]{16}|[0-9A-F]{16}", text)
+    )
+
+
+def is_noise(text: str) -> bool:
+    """Drawn from all of ASCII, as by a password manager. By chance, parts of it look like templates or code."""
+    size = len(text)
+    return (
+        16 <= size <= 128
+        and len(set(_PUNCTUATION.findall(text))) >= 3 + size // 16
+        and len(set(text)) >= size * (1 - size / 95 / 1.6) - 3
+        and len(_MIXED_PAIR.findall(text)) >= size // 16
+        and text.isascii()
+        and text.count(" ") <= size // 12
+        and wordiness(text) < 0.4
+        and not _SYNTAX.search(text)
     )

@@ -55,12 +55,20 @@ def is_stand_in(value: str) -> bool:
         return True
     if _PATH.match(value) and wordiness(value) > 0.5 and not (value[0].isupper() and value[-1].isdigit()):
         return True
-    rest = _TEMPLATE.sub(" ", value)
+    rest = _TEMPLATE.sub(lambda found: found[0] if _is_by_chance(found) else " ", value)
     if rest == value:
         return False
     # A random password may hold `$A` or `%s` by chance. A template leaves words, or nothing.
     rest = rest.replace(" ", "")
     return not (looks_random(rest) and len(rest) * 2 >= len(value))
+
+
+def _is_by_chance(found: re.Match[str]) -> bool:
+    """Whether a `$name` is only part of a password: it names nothing, or stands for an S in a word with a digit."""
+    value = found.string
+    if found[0] == value or not re.fullmatch(r"\$[A-Za-z_]{2,}\w*", found[0]) or re.search(r"[/:{}\s]", value):
+        return False
+    return wordiness(found[0]) < 0.5 or bool(re.fullmatch(r"[A-Z][A-Za-z]*\d[A-Za-z\d]*", value[: found.start()]))
 
 
 def is_example(value: str) -> bool:

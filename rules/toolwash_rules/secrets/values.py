@@ -5,7 +5,7 @@ from enum import Enum
 from functools import lru_cache
 
 from .names import Strength
-from .randomness import UUID, has_random_run, is_word, looks_random, pieces, without_technical, wordiness
+from .randomness import UUID, has_random_run, is_noise, is_word, looks_random, pieces, without_technical, wordiness
 from .standins import describes_itself, is_stand_in, is_stock
 
 
@@ -44,6 +44,8 @@ def is_secret(value: str, strength: Strength, place: Place) -> bool:
 def _why_not(value: str, strength: Strength, place: Place) -> str | None:
     if len(value) < {Strength.PASSWORD: 5, Strength.SECRET: 8, Strength.WEAK: 16}[strength]:
         return "it is too short"
+    if place is not Place.LOOSE and is_noise(value):
+        return None
     if (place is Place.LOOSE or (place is Place.LITERAL and _CALL.match(value))) and _is_code(value):
         return "it reads as code or prose"
     if is_stock(value):
@@ -116,8 +118,6 @@ def _is_passphrase(value: str, strength: Strength) -> bool:
     words = value.split()
     if not value.isascii() or value != value.strip():
         return False
-    if len(value) >= 32 and len(words) <= 6 and wordiness(value) < 0.35 and len(_SYMBOL.findall(value)) >= 4:
-        return not re.search(r" [-+=%|&]+ ", value)  # a generated salt, whose alphabet has the space
     if strength is not Strength.PASSWORD or not all(re.fullmatch(r"[A-Za-z0-9]+!?", word) for word in words):
         return False
     if len(words) in (12, 15, 18, 24) and value.islower() and min(map(len, words)) >= 3:

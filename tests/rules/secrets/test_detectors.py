@@ -25,6 +25,34 @@ const apiKey: string = `{KEY}`;
 $db['password'] => '{PASSWORD}',
 Settings(host='db', password=SecretStr('{PASSWORD}'), retries=3)
 props.put("password", "{PASSWORD}");
+define( 'DB_PASSWORD' ,   '{PASSWORD}' );
+define('NONCE_SALT', '«k{{a9}} <x>(?{{a9}}`~|${{a9}} [^{{a9}}=;»');
+buildConfigField "String", "API_KEY", "\\"{HEX}\\""
+curl_easy_setopt(curl, CURLOPT_PASSWORD, "{PASSWORD}");
+ftp.login( "bob" , "{PASSWORD}" )
+SECRET_KEY = os.environ.get("DJANGO_SK", "{KEY}")
+public string ApiKey {{ get; set; }} = "{KEY}";
+api_key: Final[str | None] = ("{KEY}")
+password <- "{PASSWORD}"
+DB_PSWD={PASSWORD}
+DB_PASSWORD="«swordfish»"
+password = «{{a5}}7(?{{a4}}[^}}<{{a4}}$ab»
+password = "«Wint3r$now»"
+pwd="«ZyMO$qzxk!7»"
+api_key: «{{a12}}^@{{a12}}»
+login --password «*{{a5}}7{{a6}}» --yes
+curl -X POST \\⏎-u bot:{KEY}
+twine upload -u me -p {PASSWORD} dist/*
+gh secret set NPM --body "{KEY}"
+wandb login «{{h40}}»
+ACL SETUSER bob on >{PASSWORD} ~*
+enable secret 0 {PASSWORD}
+SET PASSWORD FOR 'a'@'%' = '{PASSWORD}';
+{{"Name": "/shop/thing", "Type": "SecureString", "Value": "{KEY}"}}
+{{"keyName":"key1","permissions":"FULL","value":"{KEY}"}}
+["password"]=>⏎  string(12) "{PASSWORD}"
+s:8:"password";s:12:"{PASSWORD}";
+{{password, "{PASSWORD}"}}
 builder.setPassword("{PASSWORD}").build()
 pw = process.env.DB_PASSWORD || "{PASSWORD}"
 PASSWORD: ${{DB_PASSWORD:-{PASSWORD}}}
@@ -78,6 +106,12 @@ refused («zq_{{a40}}»)
 tokenis«ghp_{{a36}}», as glued
 """
 CLEAN = """
+password = "$db_password!"
+PASSWORD="pre$SUFFIX"
+token_re = "[A-Za-z0-9]{20,}(?:=+|$)"
+lookup(SECRET_NAME, "production")
+password = os.getenv("DB_PASSWORD", "changeme")
+--- PASS: Test2FactorLogin
 POSTGRES_PASSWORD: postgres
 password=changeme PASSWORD=testpass123 db_password = "P@ssw0rd"
 password = os.environ["DB_PASSWORD"]

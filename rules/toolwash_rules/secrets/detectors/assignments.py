@@ -6,20 +6,37 @@ from collections.abc import Iterator
 from ...lines import line_end, lines_after, without_gutter
 from ..detector import Detector, Hit, Match, detector
 from ..encodings import from_base64
-from ..names import NAME_REST, PASSWORD_WORD, SECRET_WORD, STRONG_WORD, WEAK_WORD, Name, Strength, says_harmless
-from ..randomness import is_opaque, looks_random
+from ..names import (
+    KEYWORD,
+    NAME_REST,
+    PASSWORD_WORD,
+    SECRET_WORD,
+    STRONG_WORD,
+    WEAK_WORD,
+    Name,
+    Strength,
+    says_harmless,
+)
+from ..randomness import is_noise, is_opaque, looks_random
 from ..standins import is_stand_in
 from ..values import Place
 from .extent import QUOTE, Named, bare, judged, name_ending, quoted
 
 _CLOSE = rf"(?P<close>(?:{QUOTE}|&quot;)?[\])}}]?|\[\d{{0,3}}\]|\*\*| #?\d\d?| \([\w -]{{1,20}}\))"
-_TYPE = r"(?:: ?&?(?:'static )?[A-Za-z][\w.\[\]<>?]+(?: \| \w+)?| string| As String) ="
-_SIGN = rf"(?P<sign>{_TYPE}|[ \t]{{0,40}}(?::=|=>|[=!]==?|\??=|:-|:\*\*|:: |:|\|\||\?\?|\?:| or ))[ \t]{{0,40}}"
+_TYPE = r"(?:: ?&?(?:'static )?[A-Za-z][\w.\[\]<>?]+(?: \| \w+\]?)?| string| As String| \{ get;(?: \w+;)? \}) ="
+_SIGN = (
+    rf"(?P<sign>{_TYPE}|;s:\d+:|[ \t]{{0,40}}(?::=|=>|<- |[=!]==?|\??=|:-|:\*\*|:: |:|\|\||\?\?|\?:| or ))[ \t]{{0,40}}"
+)
+# What may stand before the literal: a bracket, or a look-up that falls back on it.
+_DEFAULT = re.compile(r"""(?:\(|(?i:[\w.]{0,30}(?:env|environ\.get|fetch))\(["'][\w.-]{1,60}["'], ?)(?=["'][^"']{8})""")
+_REST_OF_LINE = re.compile(r"\S{16,128}(?<![,;])(?=\r?$)", re.MULTILINE)
+_ITEM_MARK = re.compile(r"^(?:-|string\(\d+\)) ")
 _ARROW = re.compile(r"\\?\" +[-=]> +")
 _NEXT_ITEM = re.compile(rf"{QUOTE}, ?")
 _KEY_NEIGHBOUR = re.compile(r"(?i)\bapi|secret|credential|encrypt|signing|cipher|licen[cs]e|auth\b|jwt|hmac")
 _HASH = re.compile(r"[0-9a-f]{16}")
 _UNDER_HASHES = re.compile(r"(?i)(?:checksum|hashe|digest|sum)s\W{1,5}\n(?:.*[0-9a-f]{32}\W{0,3}\n)*.*\Z")
+_FIRST_ARGUMENT = re.compile(r"(?:[(\[{] ?[bu]?|buildConfigField\W+String)\W{1,6}\Z")
 _SETTER = re.compile(
     r"(?i)(?:^|\.)(?:(?:set|with|use)[\w]*|\w*credentials?|password|\w*api_?key|(?:access|auth)_?token)$"
 )
@@ -31,8 +48,10 @@ def _read(match: Match) -> Iterator[Hit]:
     if named is None or (match["sign"] == ":" and text[position : position + 1] in ":/" and text[position - 1] == ":"):
         return
     name = named.name
-    if name.text.strip("-") == "PASS" and ":" in match["sign"]:
+    if name.text.strip("-") == "PASS" and ":" in match["sign"] and text[position - 1] != ":":
         return  # a test's verdict
+    if opening := _DEFAULT.match(text, position):
+        position = opening.end()
     in_list = text[position] == "[" and quoted(text, position + 1)
     if span := in_list or quoted(text, position):
         yield from _strings(text, span, named, _NEXT_ITEM if in_list else _ARROW, match["sign"].strip())
@@ -45,7 +64,8 @@ def _strings(text: str, span: tuple[int, int], named: Named, link: re.Pattern[st
     for _ in range(50):
         # Comparisons and defaults also meet ordinary words: `token == "end-of-line"`.
         strict = sign in ("==", "===", "!=", "!==") or link is _NEXT_ITEM
-        yield _for_name(text, span, named, Place.LOOSE if strict else Place.QUOTED)
+        is_variable = text[span[0] - 2] == "=" and named.name.text.isupper() and named.leads
+        yield _for_name(text, span, named, Place.LOOSE if strict else Place.LITERAL if is_variable else Place.QUOTED)
         following = link.match(text, span[1])
         if not following or not (next_span := quoted(text, following.end())):
             return
@@ -56,6 +76,8 @@ def _unquoted(text: str, position: int, named: Named, sign: str) -> Hit:
     leads, name = named.leads, named.name
     if named.before.endswith("${"):
         return judged(text, (position, max(position, text.find("}", position, position + 300))), name, Place.LOOSE)
+    if leads and (rest := _REST_OF_LINE.match(text, position)) and is_noise(rest[0]):
+        return judged(text, rest.span(), name, Place.LITERAL)
     span = bare(text, position, named.before, leads)
     if text[position] == "{" and named.before.endswith(";") and (end := text.find("}", position, position + 200)) > 0:
         return judged(text, (position + 1, end), name, Place.LOOSE)  # ODBC's braces
@@ -106,10 +128,13 @@ def _read_call(match: Match) -> Iterator[Hit]:
     if not named or not (span := quoted(text, match.end())):
         return
     if "," in match["close"]:
+        is_constant = match["close"].startswith(",")
         opens = (
-            named.name.text.startswith("-")
+            (is_constant and named.name.text.rpartition(".")[2].isupper() and "(" in named.before)
+            or (is_constant and named.before.endswith("{"))  # Erlang's pairs
+            or named.name.text.startswith("-")
             or (named.before in ("'", '"') and "-" in named.name.text)
-            or re.search(r"[(\[{] ?[bu]?\W{1,4}\Z", named.before[-8:])
+            or (not is_constant and _FIRST_ARGUMENT.search(named.before[-40:]))
         )
         if opens and (not named.name.bare or named.name.strength is not Strength.WEAK):
             value = text[span[0] : span[1]]
@@ -129,7 +154,7 @@ def _read_below(match: Match) -> Iterator[Hit]:
 
 def _lines_of_values(text: str, position: int, name: Name) -> Iterator[Hit]:
     for start, line in lines_after(text, position):
-        content = without_gutter(line).strip().removeprefix("- ").rstrip(",;\\ ")
+        content = _ITEM_MARK.sub("", without_gutter(line).strip()).rstrip(",;\\ ")
         if not content or " " in content or content.endswith((":", "=", "(", "[")):
             return
         offset = start + line.rindex(content)
@@ -181,15 +206,15 @@ DETECTORS = (
     detector(
         "call-argument",
         "A literal given to a setter, or after a secret's name in a call",
-        rf"{STRONG_WORD}{NAME_REST}(?P<close>\(|{QUOTE}, ?)",
+        rf"{KEYWORD}{NAME_REST}(?P<close>\( ?|(?:{QUOTE} *)?, *)",
         _read_call,
-        rf"b?{QUOTE}[^\s\"']{{5}}",
+        rf"b?(?:{QUOTE}){{1,2}}(?:[^\s\"']{{5}}|[^\"'\n]{{32}})",
     ),
     detector(
         "value-below",
         "A literal on the lines under a secret's name",
-        rf"{STRONG_WORD}{NAME_REST}(?P<close>[\"']?)"
-        r"(?: ?[:=](?: ?(?:Some|SecretStr|Secret)?[(\[\\]| [|>][-+]?)?) ?\r?$",
+        rf"{STRONG_WORD}{NAME_REST}(?P<close>[\"']?\]?)"
+        r"(?: ?(?:[:=]|=>)(?: ?(?:Some|SecretStr|Secret)?[(\[\\]| [|>][-+]?)?) ?\r?$",
         _read_below,
     ),
 )

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from ...lines import GUTTER
 from ..detector import Detector, Hit, Match, detector
 from ..names import Name, Strength
+from ..randomness import looks_random
 from ..values import Place
 from .extent import argument, judged, quoted
 
@@ -15,7 +17,7 @@ _LOGIN = r"[\"']?[\w.@\\/+$-]{0,100}"
 _PROGRAMS = {
     r"mysql\w*|mariadb[\w-]*|7za?|unrar|rar": r" -p(?! )",
     r"sshpass|mongo\w*|cqlsh|(?:docker|podman|helm registry|buildah|skopeo|oras|az|oc|cf|crane auth) login"
-    r"|rabbitmqadmin|nats|cypher-shell|wsk|smbmap|vncviewer|ovftool": r" -p ?",
+    r"|rabbitmqadmin|nats|cypher-shell|wsk|smbmap|vncviewer|ovftool|twine upload": r" -p ?",
     r"(?:redis|valkey|keydb)-(?:cli|benchmark)": r" -a ",
     r"ldap\w+|security add-\w+-password": r" -w ?",
     r"sqlcmd|bcp|osql|isql|mosquitto_[ps]ub|ipmitool|zip|unzip|security import": r" -P ?",
@@ -29,19 +31,25 @@ _PROGRAMS = {
     r"rabbitmqctl (?:add_user|change_password|authenticate_user)|net user": rf"^ {_WORD} ",
     r"mc (?:alias set|config host add)": rf"^(?: {_WORD}){{3}} ",
     r"net use": r"(?i) /user:\S+ (?!/)|^ (?:\w: |\* )?\S+ (?=[^/\s]+ /user:)",
-    r"cmdkey|schtasks|xfreerdp|psexec": r" /(?:pass|RP|rp|p)[: ]| -p ",
+    r"cmdkey|schtasks|xfreerdp|(?i:psexec)(?:64)?": r" /(?:pass|RP|rp|p)[: ]| -p ",
     r"snmp-server community|r[ow]community": r"^ ",
     r"mysqladmin": r" password ",
-    r"vault (?:login|operator unseal)": r"^ (?=\S{20})",
+    r"vault (?:login|operator unseal)|(?:cargo|wandb) login|cloudflared service install": r"^ (?=\S{20})",
+    r"nuget push": r" -k ",
+    r"gh secret set": r" (?:-b ?|--body[ =])",
+    r"ACL SETUSER": r" >",
+    r"enable (?:secret|password)|(?:tacacs|radius)-server key": r"^ (?:[07] )?(?![589] )",
 }
 _NAMES = "|".join(_PROGRAMS)
 # How the names end of those that need no flag.
 _POSITIONAL = (
     r"(?:htpasswd|(?:add|authenticate)_user|change_password|net user?|community|cmdkey|schtasks|xfreerdp|alias set"
-    r"|host add|mysqladmin|vault login|unseal|openssl)"
+    r"|host add|mysqladmin|(?:vault|cargo|wandb) login|unseal|openssl|cloudflared service install|SETUSER"
+    r"|enable (?:secret|password)|-server key)"
 )
 _TABLE = [(re.compile(names), re.compile(cue)) for names, cue in _PROGRAMS.items()]
 _ARGUMENTS = re.compile(r"(?:[^\n|&]|[|&](?![ |&])|(?<=\\)\n){0,1000}")
+_CONTINUED = re.compile(rf"\\\n(?:{GUTTER}(?=-))?")
 _NEXT_ARGUMENT = re.compile(r"[^\n,()]{0,80}, ?")
 _PIPED = (
     r"\|[ \t]*(?:sudo )?(?:(?:[\w-]+ ){1,8}[^\n|]{0,200}--passw\w+-stdin|chpasswd|passwd|sudo -S|kinit|gh auth login)"
@@ -52,9 +60,10 @@ def _read(match: Match) -> Iterator[Hit]:
     text, start = match.string, match.end()
     arguments = _ARGUMENTS.match(text, start)
     assert arguments
+    joined = _CONTINUED.sub(lambda found: " " * len(found[0]), arguments[0])
     for names, cue in _TABLE:
         if names.fullmatch(match["program"]):
-            for found in cue.finditer(arguments[0]):
+            for found in cue.finditer(joined):
                 span = argument(text, start + found.end())
                 opened = re.search("[\"']", found[0])
                 if opened and (close := text.find(opened[0], span[0], arguments.end())) > 0:
@@ -76,8 +85,12 @@ def _read_login(match: Match) -> Iterator[Hit]:
     text, before, position = match.string, "", match.end()
     for _ in range(6):
         span = quoted(text, position)
-        if span and re.fullmatch(r"[\w.@\\+-]+", before) and not re.search(r"^[a-z_]+$|://", text[span[0] : span[1]]):
-            yield judged(text, span, _PASSWORD, Place.LOOSE)
+        if span and re.fullmatch(r"[\w.@\\+-]+", before):
+            value = text[span[0] : span[1]]
+            if looks_random(value, 16) and value.isalpha():
+                yield judged(text, span, _PASSWORD, Place.QUOTED)
+            elif not re.search(r"^[a-z_]+$|://", value):
+                yield judged(text, span, _PASSWORD, Place.LOOSE)
         before = text[span[0] : span[1]] if span else ""
         following = _NEXT_ARGUMENT.match(text, span[1] + 1 if span else position)
         if not following:
@@ -109,16 +122,16 @@ DETECTORS = (
     detector(
         "login-call",
         "The password in a call that takes a user and a password",
-        r"(?:(?i:login|auth\w{0,10}|credentials?|connect(?:ion)?|new PDO|new mysqli|bind(?:_s)?)\("
+        r"(?:(?i:login|auth\w{0,10}|credentials?|connect(?:ion)?|new PDO|new mysqli|bind(?:_s)?|WiFi\.begin)\( ?"
         r"|auth ?= ?[(\[]|\"jdbc:[^\"\n]*\", ?)",
         _read_login,
-        r"[^\n()]*[\"'], ?[\"']",
+        r"[^\n()]*[\"'] ?, ?[\"']",
     ),
     detector(
         "secure-string",
         "The plain text given to PowerShell's ConvertTo-SecureString",
         r"ConvertTo-SecureString +(?:-(?:String|AsPlainText|Force) +)*",
         _read_secure_string,
-        r"[\"']",
+        r"[^\s$(-]",
     ),
 )

@@ -16,9 +16,12 @@ _WRAPPER = (
 )
 _OPENING = re.compile(rf"{_WRAPPER}(\"\"\"|'''|&quot;|{QUOTE})")
 _INSIDE = {
-    '"': re.compile(r'(?:[^"\\\n]|\\.)*+(?="|$)', re.MULTILINE),
-    "'": re.compile(r"(?:[^'\\\n]|''(?=\w)|\\.)*+(?='|$)", re.MULTILINE),
+    '"': re.compile(r'(?:[^"\\\n]|\\.)*+(?="|\\?$)', re.MULTILINE),
+    "'": re.compile(r"(?:[^'\\\n]|''(?=\w)|\\.)*+(?='|\\?$)", re.MULTILINE),
 }
+_QUOTED_AGAIN = re.compile(r"""(\\?["'])([^"'\\]+)\1""")
+# As `cat -v` shows the NULs of an environment, and a CR.
+_SHOWN_CONTROL = re.compile(r"\^@(?=[\w.]+=|$)|\^M\$$")
 _RUN = re.compile(r"[\w+/.~%-]*+\S{0,256}")
 _NEXT_FIELD = re.compile(r"(?:&amp;|[&;,])(?:[a-z][\w.-]{1,40}|[A-Z][a-z][\w-]{1,40}|[A-Z_-]{3,30})[=:]|</|<br|\\u0026")
 _NEXT_SETTING = re.compile(r"[&;,](?:[a-z_]{4,40}|[A-Z_]{4,40}|(?:[A-Z][a-z]{2,12}){1,4})=")
@@ -77,7 +80,8 @@ def quoted(text: str, position: int) -> tuple[int, int] | None:
     value = text[start:end]
     if end < 0 or "\n" in value or (_GLUE.fullmatch(value) and not has_random_run(value, 12) and _is_glue(value)):
         return start, start
-    return start, end
+    inner = _QUOTED_AGAIN.fullmatch(text, start, end)
+    return inner.span(2) if inner else (start, end)
 
 
 def _is_glue(value: str) -> bool:
@@ -88,7 +92,7 @@ def _is_glue(value: str) -> bool:
 def bare(text: str, start: int, before: str, leads: bool = False) -> tuple[int, int]:
     """The unquoted value at `start`. Alone on its line it may hold any punctuation; among other things it may not."""
     run = _RUN.match(text, start)
-    value = run[0].partition("^@")[0].removesuffix("^M$") if run else ""  # as `cat -v` shows NUL and CR
+    value = _SHOWN_CONTROL.split(run[0], maxsplit=1)[0] if run else ""
     if field := (_NEXT_SETTING if leads else _NEXT_FIELD).search(value):
         value = value[: field.start()]
     if not leads:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ..detector import Hit, Match, detector
-from ..names import KEYWORD, NAME_REST, STRONG_WORD, Strength
+from ..names import KEYWORD, NAME_REST, STRONG_WORD, Name, Strength
 from ..values import Place
 from .extent import QUOTE, bare, judged, name_ending, quoted
 
@@ -36,22 +36,32 @@ def _read_element(match: Match) -> Iterator[Hit]:
 def _read_pair(match: Match) -> Iterator[Hit]:
     text = match.string
     named = name_ending(text, match.start("close"))
+    if named and not (named.name.bare and named.name.strength is Strength.WEAK):
+        yield from _value_field(match, named.name)
+
+
+def _read_typed(match: Match) -> Iterator[Hit]:
+    return _value_field(match, Name("", Strength.SECRET, "secret"))
+
+
+def _value_field(match: Match, name: Name) -> Iterator[Hit]:
+    text = match.string
     after = text[match.end() : match.end() + 400].lower()
     field = ("value" in after or "default" in after or "string" in after) and _FIELD.search(
         text, match.end(), match.end() + 400
     )
-    if not named or not field or (named.name.bare and named.name.strength is Strength.WEAK):
+    if not field:
         return
     if field["element"]:
         if span := _inside_element(text, field.end()):
-            yield judged(text, span, named.name, Place.QUOTED)
+            yield judged(text, span, name, Place.QUOTED)
     elif field["value"]:
         span = quoted(text, field.end())
         before = text[match.start() : field.start()].rpartition("\n")[2]
         yield judged(
             text,
             span or bare(text, field.end(), before, leads=not before.strip(" \t+-0123456789")),
-            named.name,
+            name,
             Place.QUOTED if span else Place.LOOSE,
         )
 
@@ -75,5 +85,11 @@ DETECTORS = (
         "The `value` field of an object under a secret's name",
         rf"{STRONG_WORD}{NAME_REST}(?P<close>(?:{QUOTE})?(?: ?[:=] ?\{{|:\r?$))",
         _read_pair,
+    ),
+    detector(
+        "typed-value",
+        "The `value` field of a cloud's record that says it holds a secret",
+        r'"[Tt]ype": ?"[Ss]ecure[Ss]tring"|"keyName": ?"\w+"',
+        _read_typed,
     ),
 )

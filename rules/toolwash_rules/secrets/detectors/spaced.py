@@ -20,7 +20,7 @@ _SENTENCE = (
 )
 # What sets a value apart from the next word of a sentence.
 _MARKED = (
-    rf"(?:[EN]?{QUOTE}[^\s\"']{{5}}|[\w/:-]{{16}}|[^\s(=.]{{3}}[^\s(=]*\d|\d[^\s.]{{5}}"
+    rf"(?:[EN]?{QUOTE}[^\s\"']{{5}}|(?:\w\.)?[\w/:-]{{16}}|[^\s(=.]{{3}}[^\s(=]*\d|\d[^\s.]{{5}}"
     r"|[^\s.(=]*(?:\d[^\s.]{3}|[!#%&*+@^~]|[a-z][A-Z]{2}|[A-Z]{2}[a-z]|[a-z][A-Z][a-z][A-Z])|\S{1,7}=\S*[!#%&*+@^~])"
 )
 _SETS = re.compile(r"(?i)(?:\bset\w*|ENV|define|config|login \S+|user(?:name)? \S+)(?: -{1,2}\w+)* +\Z")
@@ -51,7 +51,8 @@ def _read(match: Match) -> Iterator[Hit]:
     hit = judged(text, span, name, place)
     is_setting = _is_setting(named, match["gap"], text[span[1] : span[1] + 80])
     is_field = place is Place.LOOSE and _FIELD.match(value) and not (is_setting and looks_random(value))
-    if hit.spared or value.startswith(("-", "=", "*", "<")) or value.count(",") > 1 or is_field:
+    is_code = value.startswith(("-", "=", "<")) or (value.startswith("*") and not name.text.startswith("-"))
+    if hit.spared or is_code or value.count(",") > 1 or is_field:
         return
     if match.groupdict().get("words"):
         last = re.split(r"\W", match["words"].strip("'\")"))[-1]
@@ -106,7 +107,7 @@ def _read_announced(match: Match) -> Iterator[Hit]:
 def _read_identified(match: Match) -> Iterator[Hit]:
     text, name = match.string, Name("", Strength.PASSWORD, "password")
     span = quoted(text, match.end())
-    if match[0].isupper() or (
+    if match[0].split()[0].isupper() or (
         span and re.search(r"(?i)\b(?:user|grant) ", text[max(0, match.start() - 200) : match.start()])
     ):
         yield judged(text, span or bare(text, match.end(), " "), name, Place.QUOTED if span else Place.LOOSE)
@@ -125,5 +126,10 @@ DETECTORS = (
         r"(?i:password|passphrase|token|secret|api key) [\w ()\[\],'-]{3,80}[.:!]\r?$",
         _read_announced,
     ),
-    detector("sql-identified-by", "A password in SQL", r"(?i:identified (?:with \w+ )?by) +", _read_identified),
+    detector(
+        "sql-identified-by",
+        "A password in SQL",
+        r"(?:(?i:identified (?:with \w+ )?by)|PASSWORD FOR \S+ =) +",
+        _read_identified,
+    ),
 )
