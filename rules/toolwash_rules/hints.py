@@ -130,7 +130,7 @@ def path_hint(wanted: str, paths: Iterable[str]) -> str:
 
 
 def tool_hint(error: str, name: str, declared: Collection[str]) -> str:
-    near = nearest_names(name, declared) if name not in declared and _NO_TOOL.search(error) else []
+    near = nearest_names(name, declared) if declared and name not in declared and _NO_TOOL.search(error) else []
     return notice(f"there is no such tool. The nearest that are declared: {_listed(near)}") if near else ""
 
 

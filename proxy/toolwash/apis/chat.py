@@ -52,24 +52,23 @@ class _Dialect:
 
     def __init__(self) -> None:
         self._open: set[str] = set()
-        self._has_text = False
+        self._holds_all = False
+        """Text or a finish came in one chunk with a call, and nothing may overtake it."""
 
     def place(self, event: Event) -> tuple[Hashable, bool] | None:
         if not self._open and b"_call" not in event.data:
             return None
-        is_held = event.data.strip() == b"[DONE]"
+        is_held = event.data.strip() == b"[DONE]" or (self._holds_all and bool(self._open))
         for choice in objects(event.json.get("choices")):
-            index = str(choice.get("index", 0))
-            if any(_calls(inner(choice, "delta"))):
-                is_held = True
+            index, delta = str(choice.get("index", 0)), inner(choice, "delta")
+            if any(_calls(delta)):
+                # A finish beside a fragment ends nothing: some servers put one on each.
+                self._holds_all |= bool(delta.get("content") or choice.get("finish_reason"))
                 self._open.add(index)
-            elif self._has_text and index in self._open:
-                is_held = True  # it must not overtake text that came in one chunk with a call
-            if is_held and inner(choice, "delta").get("content"):
-                self._has_text = True
-            if choice.get("finish_reason") and index in self._open:
                 is_held = True
+            elif choice.get("finish_reason") and index in self._open:
                 self._open.remove(index)
+                is_held = True
         return (0, not self._open or not event.json) if is_held else None
 
     def settle(self, events: list[Event], judge: Judge) -> list[Event]:

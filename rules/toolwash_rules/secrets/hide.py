@@ -1,7 +1,6 @@
 """The secrets rule: each value becomes a keyed placeholder."""
 
 import json
-import re
 from bisect import bisect_left
 from dataclasses import replace
 
@@ -11,6 +10,7 @@ from ..notices import notice, placeholder
 from ..result import Finding, Hidden, Result
 from .detector import Hit
 from .encodings import decodings
+from .envelopes import Envelopes
 from .known import Secret
 from .sources import Sources
 from .spans import merged, outside_placeholders, within_strings
@@ -21,8 +21,6 @@ NOTICE = notice(
     "each REDACTED mark stands for a secret that is intact at its source. Copy a mark exactly to keep the secret in "
     "an edit of the same file. In a command or anywhere else it will not work: use the variable or the file."
 )
-_JSON_FILE = re.compile(r"\.(?:json[cl5]?|ipynb|har|tfstate)$")
-_ENVELOPE = re.compile(r'"(?:output|stdout|content|text)": ?"')
 
 
 def hide_secrets(result: Result, context: Context) -> Result:
@@ -46,12 +44,12 @@ def with_placeholders(result: Result, context: Context) -> Result:
         inside = spans[bisect_left(starts, offset) : bisect_left(starts, offset + len(part))]
         hits = [hit.at(hit.start - offset, hit.end - offset) for hit in inside]
         is_json = bool(hits) and jsontext.is_json(part)
-        # A JSON file's own escapes belong to the value. Those of a tool's envelope around its output do not.
-        is_envelope = is_json and (not any(map(_JSON_FILE.search, result.tool.paths)) or _ENVELOPE.search(part))
+        envelopes = Envelopes(part, result.tool)
         pieces, done = [], 0
         for hit in within_strings(part, hits) if is_json else hits:
             spelled = part[hit.start : hit.end]
-            value = _bare(json.loads(f'"{spelled}"') if is_envelope and "\\" in spelled else spelled)
+            is_wrapped = is_json and "\\" in spelled and envelopes.hold(hit.start)
+            value = _bare(json.loads(f'"{spelled}"') if is_wrapped else spelled)
             kind = hit.kind if hit.kind == "number" else context.known.kind_of(value) or hit.kind
             mark = placeholder(kind, context.key.tag(value))
             pieces += [part[done : hit.start], f'"{mark}"' if is_json and kind == "number" else mark]

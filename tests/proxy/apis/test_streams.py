@@ -268,6 +268,16 @@ def test_a_chat_call_is_judged_however_its_fragments_name_it(marked):
     assert json.loads("".join(fragment["function"]["arguments"] for fragment in got)) == edit(TOKEN).arguments
 
 
+def test_a_chat_call_with_a_finish_on_every_fragment_is_judged_whole_and_before_the_usage():
+    arguments = json.dumps(edit(token_mark()).arguments)
+    parts = ({"name": "edit_file", "arguments": arguments[at : at + 9]} for at in range(0, len(arguments), 9))
+    choices = ({"delta": {"tool_calls": [{"function": part}]}, "finish_reason": "tool_calls"} for part in parts)
+    chunks = [*(sse({"choices": [choice]}) for choice in choices), sse({"choices": [], "usage": {}}), sse("[DONE]")]
+    *calls, last = events(through(CHAT, chunks))
+    spelled = "".join(data["choices"][0]["delta"]["tool_calls"][0]["function"]["arguments"] for data in calls)
+    assert json.loads(spelled) == edit(TOKEN).arguments and "usage" in last
+
+
 def test_an_anthropic_event_may_be_named_by_its_line_alone():
     sent = events(b"".join(ANTHROPIC.stream([edit(token_mark()), STRAY])))
     check(ANTHROPIC.streamed_calls(through(ANTHROPIC, [sse(without(data, "type"), data["type"]) for data in sent])))

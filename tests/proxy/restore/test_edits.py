@@ -243,3 +243,23 @@ def test_a_word_that_is_also_a_weak_password_stays_in_what_the_model_wrote_to_ot
     talk.uses += [Use(use.name, got, "ok") for use, got in zip(written, talk.reply(*written), strict=True)]
     assert talk.uses[2].arguments == {"input": patch.format("orders")}
     assert [use.arguments for use in talk.seen[1:]] == [use.arguments for use in written]
+
+
+ESCAPED = spell('{a5}7"{a4}\\{a4}')
+
+
+@pytest.mark.parametrize("path", ["app.json", ".apprc"])
+@pytest.mark.parametrize("field", [{"password": ESCAPED}, {"args": f"--password={ESCAPED}".replace('"', "")}])
+def test_a_json_files_own_escapes_return_with_the_value(path, field):
+    text = json.dumps({**field, "text": "hi"})
+    talk = after_reading(path, text)
+    assert talk.marks
+    assert talk.call("write_file", path=path, content=talk.text().partition(', "toolwash"')[0] + "}")["content"] == text
+
+
+@pytest.mark.parametrize("name", ["content", "data"])
+def test_the_escapes_of_a_tools_envelope_do_not_return_with_the_value(name):
+    text = f"WORKERS=2\nDB_PASSWORD='{ESCAPED}'\n"
+    talk = after_reading(".env", json.dumps({name: text}))
+    assert talk.marks
+    assert talk.call("write_file", path=".env", content=json.loads(talk.text())[name])["content"] == text
