@@ -1,9 +1,9 @@
 """The pytest plugin. pytest loads it in every project that has toolwash installed, so it imports nothing until used."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, is_dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,11 +20,11 @@ File = str | os.PathLike[str]
 def assert_clean(
     subject: File | Mapping[str, Any] | Sequence[Any],
     *,
-    fail_on: str | None = None,
+    fail_on: str | Iterable[str] | None = None,
     baseline: File | None = None,
     config: File | None = None,
 ) -> None:
-    """Fail as `toolwash audit` would. `subject` is a list of messages, a request's body, or a path or glob."""
+    """Fail as `toolwash audit` would. `subject` is a list of messages, a request's body, or paths or globs."""
     __tracebackhide__ = True
     inputs = _inputs(subject)
     del subject  # pytest prints a failing function's arguments
@@ -36,7 +36,8 @@ def assert_clean(
     # Without `config`, the user's own settings are left out, so that a test gives the same result for everyone.
     report = run.audit(inputs, load_settings(config) if config else Settings())
     known = baselines.load(Path(baseline)) if baseline else []
-    baselines.judge(report, advice.rules_named(fail_on or advice.FAIL_ON), known)
+    names = fail_on if isinstance(fail_on, str) else ",".join(fail_on or [advice.FAIL_ON])
+    baselines.judge(report, advice.rules_named(names), known)
     if report.exit_code:
         raise AssertionError(f"toolwash audit failed\n\n{text.render(report)}")
 
@@ -48,11 +49,17 @@ def _inputs(subject: File | Mapping[str, Any] | Sequence[Any]) -> "list[Input]":
 
     if isinstance(subject, str | os.PathLike):
         return expand([os.fspath(subject)])
+    if isinstance(subject, list | tuple) and subject and all(isinstance(one, str | os.PathLike) for one in subject):
+        return expand(map(os.fspath, subject))
 
     def plain(value: Any) -> object:
-        if not hasattr(value, "model_dump"):
-            raise TypeError(f"assert_clean takes dicts, lists and SDK objects, not {type(value).__name__}.")
-        return value.model_dump(mode="json", by_alias=True, exclude_none=True)
+        if hasattr(value, "model_dump"):
+            return value.model_dump(mode="json", by_alias=True, exclude_none=True)
+        if is_dataclass(value):
+            return {field.name: getattr(value, field.name) for field in fields(value)}
+        if type(value).__module__ in ("datetime", "decimal", "uuid") or isinstance(value, bytes):
+            return str(value)
+        raise TypeError(f"assert_clean takes dicts, lists and SDK objects, not {type(value).__name__}.")
 
     # One message to a line, so that a finding's line is the number of its message.
     values = [dict(subject)] if isinstance(subject, Mapping) else subject

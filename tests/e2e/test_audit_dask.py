@@ -15,6 +15,12 @@ DASK = [sys.executable, "-m", "dask"]
 LOCAL = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
 
+def test_an_address_that_is_none_gets_one_sentence(tmp_path):
+    done = toolwash("audit", str(files.written(tmp_path, b"{}")), "--scheduler", "tcp://127.0.0.1:port")
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
+    assert "No Dask scheduler answers" in done.stderr
+
+
 def test_a_cluster_that_loses_a_worker_gives_the_same_report(tmp_path):
     for number in range(12):
         uses = [Use("read_file", {"path": ".env"}, f"TOKEN={github_token(number % 5)}"), *files.USES[1:]]

@@ -58,7 +58,7 @@ FAIL_ON = "secret,traceback,oversize,empty"
 
 
 def rules_named(names: str) -> frozenset[str]:
-    chosen = names.replace(",", " ").split()
+    chosen = names.lower().replace(",", " ").split()
     if chosen in (["all"], ["none"]):
         return frozenset(RULES if chosen == ["all"] else ())
     if not chosen or not set(chosen) <= RULES.keys():

@@ -41,7 +41,7 @@ def assemble(files: Sequence[Examined], rulebook: Rulebook) -> Report:
             _describe(finding, counts)
             findings.append(finding)
             if tags:
-                groups.setdefault(tags, []).append(finding)
+                groups.setdefault(tuple(examined.plain_tags.get(tag, tag) for tag in tags), []).append(finding)
     pages = {packed.rule.id: packed.rule.rotate for packed in rulebook.packed}
     ranked = sorted(groups.values(), key=lambda group: min(EXPOSURES.index(found.exposure) for found in group))
     secrets = [_secret(number, group, pages) for number, group in enumerate(ranked, 1)]
@@ -53,6 +53,7 @@ def assemble(files: Sequence[Examined], rulebook: Rulebook) -> Report:
 def _hide_across(files: Sequence[Examined], rulebook: Rulebook) -> None:
     """One file's secret may stand bare in another's text, or in a file's name. Only its tag is known here."""
     kinds = {tag: finding.kind for examined in files for finding, tags in examined.findings for tag in tags}
+    kinds |= {plain: kinds[tag] for examined in files for tag, plain in examined.plain_tags.items() if tag in kinds}
     marks: dict[str, str] = {}
 
     def mark(found: re.Match[str]) -> str:

@@ -43,13 +43,17 @@ def _known(finding: Finding) -> Known:
     return Known(re.split(r"[/\\]", finding.file)[-1], finding.rule, finding.tool, finding.fingerprint)
 
 
-def load(path: Path) -> list[Known]:
-    if not path.exists():
+def load(path: Path, may_be_new: bool = False) -> list[Known]:
+    """With `may_be_new`, this only makes sure that writing a baseline there would replace nothing else."""
+    if not path.exists() and not may_be_new:
         raise SetupError(f"There is no baseline {path}; make it with --baseline {path} --update-baseline.")
+    text = read_text(path, "baseline") if path.exists() else ""
+    if may_be_new and (not text.strip() or '"toolwash_baseline"' in text):
+        return []
     try:
-        file = msgspec.json.decode(read_text(path, "baseline"), type=_File)
+        file = msgspec.json.decode(text, type=_File)
     except (msgspec.DecodeError, RecursionError):
-        raise SetupError(f"{path} is not a toolwash baseline; make one with --update-baseline.") from None
+        raise SetupError(f"{path} is not a toolwash baseline; make one in a new file with --update-baseline.") from None
     if file.toolwash_baseline != VERSION:
         raise SetupError(f"The baseline {path} is not of version {VERSION}; make it again with --update-baseline.")
     return file.findings

@@ -28,9 +28,9 @@ from .transcripts import Transcripts
 P = ParamSpec("P")
 
 _TELLTALE = re.compile(
-    r'"(?:role|messages|contents|entries|interactions|request|sessionId|payload|resourceSpans|toolwash_recording)"'
+    r'"(?:messages|contents|entries|interactions|resourceSpans)"\s*:\s*\[|"(?:request|payload)"\s*:\s*\{'
+    r'|"role"\s*:\s*"(?:user|assistant|model|tool|system)|"(?:sessionId|parentUuid|toolwash_recording)"\s*:'
 )
-_RECORDING_NAME = re.compile(r"(?i)\.(?:har|mitm|flows)(?:\.gz)?$")
 _EMPTY_RECORDING = re.compile(r'"entries"\s*:\s*\[\s*\]|interactions"?\s*:\s*\[\s*\]')
 _FORMATS = (
     "a HAR file, mitmproxy flows, a VCR cassette, JSON of requests or messages, OpenTelemetry spans, "
@@ -41,7 +41,7 @@ _FORMATS = (
 class Examiner:
     def __init__(self, given: Input, cleaner: Cleaner, most: int, with_timelines: bool = False) -> None:
         self._given, self._cleaner, self._most, self._with_text = given, cleaner, most, with_timelines
-        self.found = Found()
+        self.found = Found(cleaner.rulebook.key)
         self._tally = Tally(given.name, self.found, with_timelines)
         self._loose = Loose(cleaner.rulebook, self._tally, self.found)
         self._readers = Readers()
@@ -49,7 +49,6 @@ class Examiner:
         self._transcripts = Transcripts(cleaner, self._close)
         self._threads: dict[str, Thread] = defaultdict(Thread)
         self._line = 0
-        self._must_be_known = given.is_named or bool(_RECORDING_NAME.search(given.name))
         self._looks_like_recording = False
         self.is_whole = True
         """False if a part of the file could not even be scanned as text."""
@@ -70,12 +69,13 @@ class Examiner:
         examined.format = self._readers.format
         if not examined.format:
             self._unrecognised()
+        examined.plain_tags = self.found.plain_tags
         self.found.hide_in(examined)
         return examined
 
     def _unrecognised(self) -> None:
         problems = self._tally.examined.problems
-        if self._must_be_known:
+        if self._given.must_be_known:
             if not problems:
                 self._tally.problem(0, f"its format is not known; give {_FORMATS}")
         elif self.is_whole and not self._looks_like_recording:
@@ -95,7 +95,7 @@ class Examiner:
             self._guarded(self._loose.scan)
         if source.fault:
             self._refuse(source.fault)
-        elif not self._readers.format and self._must_be_known:
+        elif not self._readers.format and self._given.must_be_known:
             if not source.opening.strip():
                 self._tally.problem(0, "it is empty")
             elif _EMPTY_RECORDING.search(source.opening):

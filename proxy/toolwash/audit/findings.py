@@ -138,6 +138,8 @@ class Examined(Struct):
     requests: int = 0
     findings: list[tuple[Finding, tuple[str, ...]]] = []
     """Each with its secret's tags."""
+    plain_tags: dict[str, str] = {}
+    """For the tag of an encoded secret, that of its plain spelling."""
     tools: dict[str, ToolTotal] = {}
     problems: list[Problem] = []
     timelines: list[Timeline] = []

@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Callable
 
+from toolwash_rules.key import Key
 from toolwash_rules.result import Result
 from toolwash_rules.secrets.encodings import decodings
 from toolwash_rules.secrets.known import Known, Secret
@@ -13,10 +14,13 @@ from .findings import Examined
 
 
 class Found:
-    def __init__(self) -> None:
+    def __init__(self, key: Key) -> None:
+        self._key = key
         self.secrets: dict[Secret, None] = {}
         self.values: dict[str, str] = {}
         """By tag."""
+        self.plain_tags: dict[str, str] = {}
+        """For a value that is another in percent-encoding or base64, the tag of that other."""
 
     def learn(self, cleaned: Result) -> None:
         names = {finding.message.rpartition(" ")[2]: finding.name for finding in cleaned.findings}
@@ -24,9 +28,16 @@ class Found:
             (_, kind, tag), name = hidden.placeholder[:-1].split(":"), names.get(hidden.placeholder, "")
             self.values[tag] = hidden.value
             self.secrets[Secret(hidden.value, kind, name, is_distinctive(hidden.value))] = None
-            for plain in sorted(decodings(hidden.value)):
+            plains = sorted(decodings(hidden.value))
+            if len(plains) == 1:
+                self.plain_tags[tag] = self._key.tag(plains[0])
+            for plain in plains:
                 if is_distinctive(plain) and "\n" not in plain:
                     self.secrets[Secret(plain, kind, name)] = None
+
+    def plain(self, tags: tuple[str, ...]) -> tuple[str, ...]:
+        """Equal for the spellings of one secret."""
+        return tuple(self.plain_tags.get(tag, tag) for tag in tags)
 
     def hide_in(self, examined: Examined) -> None:
         """A value may stand bare in an early step, and be known for a secret only from a later one.

@@ -18,6 +18,7 @@ from .containers.source import Source
 
 _URL = re.compile(r"[a-z][a-z0-9+.-]+(?:://|::)")
 _NOT_ENTERED = frozenset([".git", ".hg", "node_modules", "__pycache__", ".venv"])
+_RECORDING_NAME = re.compile(r"(?i)\.(?:har|mitm|flows)(?:\.gz)?$")
 STDIN = "-"
 
 
@@ -39,6 +40,11 @@ class Input:
     def is_local(self) -> bool:
         return self.data is None and self.location != STDIN and not _URL.match(self.location)
 
+    @property
+    def must_be_known(self) -> bool:
+        """Whether it is a mistake if its format is none that the audit reads."""
+        return self.is_named or bool(_RECORDING_NAME.search(self.name))
+
     @contextlib.contextmanager
     def opened(self, most: int, advance: Callable[[int], None] = lambda _: None) -> Iterator[Source]:
         if self.fault:
@@ -58,14 +64,7 @@ def expand(names: Iterable[str], more: Iterable[Input] = ()) -> list[Input]:
     """In a fixed order, and each file once."""
     found: dict[str, Input] = {}
     for name in names:
-        given = (
-            [Input("(standard input)", STDIN, "stdin")]
-            if name == STDIN
-            else _remote(name)
-            if _URL.match(name)
-            else _local(name)
-        )
-        for one in list(given) or [Input(_shown(name), name, fault="there is no file in it, or none that matches")]:
+        for one in _named(name) or [Input(_shown(name), name, fault="there is no file in it, or none that matches")]:
             found.setdefault(os.path.realpath(one.location) if one.is_local else one.location, one)
     for one in more:
         found.setdefault(os.path.realpath(one.location), one)
@@ -102,6 +101,14 @@ def agents_files() -> list[Input]:
     return [one for path in paths for one in _under(str(path), path.anchor, is_named=False)]
 
 
+def _named(name: str) -> list[Input]:
+    if not name:
+        raise SetupError("One of the paths is empty; name a file or a folder.")
+    if name == STDIN:
+        return [Input("(standard input)", STDIN, "stdin")]
+    return _remote(name) if _URL.match(name) else list(_local(name))
+
+
 def _local(name: str) -> Iterator[Input]:
     if os.path.lexists(name) or not re.search(r"[*?\[]", name):
         yield from _under(name, name if os.path.isdir(name) else os.path.dirname(name), is_named=True)
@@ -124,7 +131,9 @@ def _under(name: str, base: str, is_named: bool) -> Iterator[Input]:
         yield Input(_shown(name), os.path.abspath(name), fault=f"it cannot be read ({error.strerror})")
         return
     for entry in entries:
-        if entry.is_file() or (entry.is_dir(follow_symlinks=False) and entry.name not in _NOT_ENTERED):
+        is_lost = _RECORDING_NAME.search(entry.name) and not os.path.exists(entry.path)
+        is_entered = entry.is_dir(follow_symlinks=False) and entry.name not in _NOT_ENTERED
+        if is_lost or is_entered or os.path.isfile(entry.path):
             yield from _under(os.path.normpath(entry.path), base, is_named=False)
 
 
@@ -137,9 +146,11 @@ def _fsspec() -> Any:
 
 
 def _remote(url: str) -> list[Input]:
-    url_to_fs = _fsspec().core.url_to_fs
+    fsspec = _fsspec()
+    if (scheme := url.partition(":")[0]) not in {*fsspec.available_protocols(), *fsspec.registry}:
+        raise SetupError(f"There is no file system '{scheme}'; give a path, or a URL such as s3://bucket/folder.")
     try:
-        system, path = url_to_fs(url)
+        system, path = fsspec.core.url_to_fs(url)
         if system.isfile(path):
             return [Input(_shown(url), url, _shown(url).rpartition("/")[2], system.size(path) or 0)]
         found = system.glob(path, detail=True) if "*" in path else system.find(path, detail=True)

@@ -76,7 +76,8 @@ class Loose:
     def skip(self, texts: Iterable[str]) -> None:
         """The rules have seen these in the conversation."""
         for text in texts:
-            for spelling in (text, text + "\n", text.rstrip("\n")):
+            # An agent's side copy often differs in its last line end alone.
+            for spelling in (text, text[:-1] if text.endswith("\n") else text + "\n"):
                 self._waiting.pop(spelling, None)
                 self._done.add(hash(spelling))
 
@@ -102,21 +103,22 @@ class Loose:
     def finish(self) -> None:
         """A copy of a secret that the conversation shows is no finding of its own. A header or a URL is."""
         self.scan(is_last=True)
-        shown = {tag for _, tags in self._tally.examined.findings for tag in tags}
+        shown = {tag for _, tags in self._tally.examined.findings for tag in self._found.plain(tags)}
         for seen in sorted(self._seen.values(), key=lambda seen: (seen.origin.where not in _APART, not seen.sends)):
-            note, origin = seen.note, seen.origin
-            if origin.where in _APART or not note.tags or note.tags[-1] not in shown:
-                shown.update(note.tags)
+            note, origin, tags = seen.note, seen.origin, self._found.plain(seen.note.tags)
+            if origin.where in _APART or not tags or tags[-1] not in shown:
+                shown.update(tags)
                 found = self._tally.finding(note, origin.place, origin.where, "sent" if seen.sends else "stored")
                 found.times_sent = len(seen.sends)
                 found.first_seen, found.last_seen = min(seen.times, default=""), max(seen.times, default="")
 
     def note(self, notes: Iterable[Note], origin: Origin) -> None:
         for note in notes:
-            if (seen := self._seen.get((note.tags, origin.where))) is None:
+            key = self._found.plain(note.tags), origin.where
+            if (seen := self._seen.get(key)) is None:
                 place = origin.place
                 line = place.line + max(0, note.line - 1) if origin.has_lines else self._tally.line_of(note, place)
-                seen = self._seen[note.tags, origin.where] = _Seen(note, replace(origin, place=Place(line)))
+                seen = self._seen[key] = _Seen(note, replace(origin, place=Place(line)))
             if origin.exposure == "sent":
                 seen.sends.add(origin.request)
             if origin.place.time:

@@ -21,7 +21,9 @@ UNCHECKED = "a text could not be checked"
 _HAS_ERROR_FLAG = ("anthropic", "anthropic-sessions", "converse", "gemini", "interactions", "invoke")
 _KEYED = re.compile(r"(?<=\[REDACTED:)([a-z0-9-]{1,40}):[0-9a-f]{10}(?=\])|(?<=toolwash show )[0-9a-f]{12}")
 _EXCEPTION = re.compile(r"(?:\b|(?<=\\n))[A-Z]\w{0,60}(?:Error|Exception)\b")
-_URL_VARIABLE = re.compile(r"""(?<![\w.-])([A-Za-z_][\w.-]*)["']?(?: ?= ?|: ?)["']?[a-z][\w+:]*://[^\s"']*\Z""")
+_URL_VARIABLE = re.compile(
+    r"""(?:\\[nt]|(?<![\w.\\-]))([A-Za-z_][\w.-]*)["']?(?: ?= ?|: ?)["']?[a-z][\w+:]*://[^\s"']*\Z"""
+)
 _SHOWN, _SHOWN_OF_CALL, _LINES = 1500, 200, 6
 _MESSAGES = {
     "empty": "the result says nothing, and gives no exit status",

@@ -14,6 +14,8 @@ class Place:
     def line_of(self, call_id: str, secret: str) -> int:
         """The line of the secret that is nearest to the call's result, or failing that of the result or the record."""
         text = self.text
+        if "\n" not in text:
+            return self.line
         # In a HAR file or a cassette, the id is in JSON inside a string.
         at = max(0, text.rfind(f'"{call_id}"'), text.rfind(f'"{call_id}\\"')) if call_id else 0
         near = [found for found in (text.find(secret, at), text.rfind(secret, 0, at)) if found >= 0] if secret else []

@@ -27,8 +27,10 @@ class Redactor:
         self._weak: dict[str, str] = {}
         """Values that only their surroundings gave away. A side copy may hold one alone on a line."""
         self._numbers: dict[tuple[str, str], str] = {}
+        self._values: set[str] = set()
         self.notes: list[Note] = []
         for secret in secrets:
+            self._values.add(secret.value)
             mark = placeholder(secret.kind, context.key.tag(secret.value))
             if secret.kind == "number":
                 self._numbers[secret.name, secret.value] = mark
@@ -44,7 +46,7 @@ class Redactor:
 
     def tree(self, value: Json) -> bool:
         """Changes it in place. Gives whether it did."""
-        found = [piece for piece in pieces(value) if hash(piece[0]) not in self._clean]
+        found = [piece for piece in pieces(value, self._values) if hash(piece[0]) not in self._clean]
         texts = list(dict.fromkeys(piece[0] for piece in found))
         chosen = set(suspects(texts, self._context))
         chosen.update(text for text in texts if any(weak in text for weak in self._weak))

@@ -8,6 +8,9 @@ import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import BinaryIO
+
+import zstandard
 
 from toolwash_rules.faults import RuleFault, SetupError
 from toolwash_rules.key import Key
@@ -48,7 +51,7 @@ def scrub(inputs: Sequence[Input], folder: Path, settings: Settings, only_secret
         examiner = Examiner(replace(given, is_named=False), cleaner, most)
         examined = examiner.run(advance)
         found |= examiner.found.secrets
-        tags.update(tag for _, tag in examined.findings if tag)
+        tags.update(examiner.found.plain(spelled) for _, spelled in examined.findings if spelled)
         done.problems += examined.problems
         if not examiner.is_whole or (examined.is_binary and given.is_named):
             done.problems.append(Problem(given.name, 0, "no copy was written, as not all of it can be read"))
@@ -101,9 +104,15 @@ def _write(given: Input, draft: Path, rewriter: Rewriter, most: int, advance: Ad
         container = container_of(source)
         if container is None:
             raise Unreadable("it changed while it was read")
-        with gzip.GzipFile("", "wb", fileobj=file, mtime=0) if source.is_gzip else contextlib.nullcontext(file) as out:
+        with _packing(file, source.compression) as out:
             for data in container.rewrite(source, rewriter.change):
                 out.write(data)
+
+
+def _packing(file: BinaryIO, compression: str) -> contextlib.AbstractContextManager[BinaryIO | gzip.GzipFile]:
+    if compression == "gzip":
+        return gzip.GzipFile("", "wb", fileobj=file, mtime=0)
+    return zstandard.ZstdCompressor().stream_writer(file) if compression else contextlib.nullcontext(file)
 
 
 def _check(draft: Path, cleaner: Cleaner, most: int) -> None:

@@ -2,14 +2,14 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import accumulate
 
 from toolwash_rules.context import Context
 
-from ..apis.wire import Json
+from ..apis.wire import Json, text_at
 from .containers.record import DEEPEST, TOO_DEEP, Unreadable
 
 Piece = tuple[str, str, Json, str | int]
@@ -23,6 +23,7 @@ _ORDINARY_KEYS: set[Json] = set()
 _ID_NAME = re.compile(r"(?i:(?:^|[_.-])(?:id|hash|ref|time|at))$|(?i:uuid|timestamp)$|[a-z](?:Id|ID|Hash|Ref|Time)$")
 _ID_VALUE = re.compile(r"[0-9a-fTZ:.+-]+|(?:msg|toolu|call|req|resp|fc|fco|ctc|ctco|rs|prt|ses|evt|chatcmpl)[_-][\w-]+")
 _MEDIA_VALUE = re.compile(r"data:(?:image|audio|video|application/pdf)|(?:iVBOR|/9j/|R0lGOD|UklGR|JVBERi)[\w+/]{40}")
+_MEDIA_TYPES = ("image/", "audio/", "video/", "application/pdf")
 _TEXTS = frozenset(
     "text content output stdout stderr aggregated_output formatted_output result error arguments input description "  # noqa: SIM905
     "command message url uri path type role name".split()
@@ -41,43 +42,48 @@ def _treatment(name: str) -> int:
     return _ID if _ID_NAME.search(name) else _NAMED
 
 
-def pieces(value: Json) -> list[Piece]:
-    """A short string stands after its name, since `password` is what tells that it is a secret."""
+def pieces(value: Json, secrets: Container[str] = ()) -> list[Piece]:
+    """A short string stands after its name, since `password` is what tells that it is a secret.
+
+    Signatures, media and ids are left out, unless they are among the known `secrets`.
+    """
     found: list[Piece] = []
     if isinstance(value, dict | list):
-        _collect(value, "", found, 0)
+        _collect(value, "", secrets, found, 0)
     return found
 
 
-def _collect(holder: Json, inherited: str, found: list[Piece], depth: int) -> None:
+def _collect(holder: Json, inherited: str, secrets: Container[str], found: list[Piece], depth: int) -> None:
     if depth > DEEPEST:
         raise Unreadable(TOO_DEEP)
     is_list = type(holder) is list
     for key, item in enumerate(holder) if is_list else holder.items():
         kind = type(item)
-        if kind is str or kind is bytes:
-            if len(item) < _SHORTEST:
-                continue
-        elif (kind is not dict and kind is not list) or not item:
+        if kind is bytes:
+            kind, item = str, item.decode("utf-8", "surrogateescape")
+        if (len(item) < _SHORTEST) if kind is str else (kind is not dict and kind is not list):
             continue
         name = _name(holder, key, inherited) if is_list or key in _VALUE_KEYS or type(key) is not str else key
-        if kind is bytes:
-            item = item.decode("utf-8", "surrogateescape")
-        elif kind is not str:
-            _collect(item, name, found, depth + 1)
+        if kind is not str:
+            _collect(item, name, secrets, found, depth + 1)
             continue
         treatment = _treatment(name)
         if treatment == _SIGNED or (treatment == _ID and _ID_VALUE.fullmatch(item)):
-            continue
-        if len(item) > 200 and _MEDIA_VALUE.match(item):
-            continue
-        if treatment == _PLAIN or "\n" in item:
+            if item in secrets:
+                found.append((item, "", holder, key))
+        elif len(item) > 200 and (_MEDIA_VALUE.match(item) or (key == "data" and _names_media(holder))):
+            pass
+        elif treatment == _PLAIN or "\n" in item:
             found.append((item, "", holder, key))
         else:
             label = name if name.startswith("Cookie: ") else f"{name}: "
             found.append((label + item, label, holder, key))
     if not is_list and not _ORDINARY_KEYS.issuperset(holder):
         found += [(key, "", _Keys(holder), key) for key in holder if _may_be_secret(key)]
+
+
+def _names_media(holder: dict[str, Json]) -> bool:
+    return text_at(holder, "media_type", "mimeType", "mime_type").startswith(_MEDIA_TYPES)
 
 
 def _may_be_secret(key: Json) -> bool:

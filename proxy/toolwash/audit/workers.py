@@ -92,12 +92,14 @@ def on_dask(
     """If a worker dies, Dask runs its files again on another."""
     try:
         import distributed
+        from distributed.comm.addressing import resolve_address
     except ImportError:
         raise SetupError("--scheduler needs Dask: pip install 'toolwash[dask]'.") from None
     own, others = _apart(inputs)
     found = examine(own, settings, timelines, advance)
     shown = re.sub(r"[^/]*@", "", address)
     try:
+        resolve_address(address)  # a client that fails on this prints a traceback when it is dropped
         client = distributed.Client(address, timeout=10, set_as_default=False)
     except (OSError, ValueError):
         raise SetupError(f"No Dask scheduler answers at {shown}; give its address, as in tcp://host:8786.") from None
@@ -120,9 +122,12 @@ def on_dask(
 
 def _apart(inputs: Sequence[Input]) -> tuple[list[Input], list[Input]]:
     """What only this process can read, such as a pipe, and the rest."""
-    is_own = [one.location == STDIN or (one.is_local and not os.path.isfile(one.location)) for one in inputs]
-    pairs = list(zip(inputs, is_own, strict=True))
-    return [one for one, own in pairs if own], [one for one, own in pairs if not own]
+    own: list[Input] = []
+    others: list[Input] = []
+    for one in inputs:
+        is_own = one.location == STDIN or (one.is_local and not os.path.isfile(one.location))
+        (own if is_own else others).append(one)
+    return own, others
 
 
 def _lost(batch: Sequence[Input], cause: str) -> list[Examined]:

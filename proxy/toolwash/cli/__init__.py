@@ -16,6 +16,7 @@ app = typer.Typer(
     help="Cleans an AI agent's tool results on their way to the model.",
     no_args_is_help=True,
     add_completion=False,
+    rich_markup_mode=None,  # a mistake gets one plain line, and not a box that folds it
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
@@ -31,7 +32,10 @@ for command in (
     stats.stats,
 ):
     # Options after an agent's name are the agent's, with or without `--`.
-    app.command(context_settings={"allow_interspersed_args": command is not run.run})(command)
+    app.command(
+        context_settings={"allow_interspersed_args": command is not run.run},
+        short_help=(command.__doc__ or "").partition("\n")[0],
+    )(command)
 app.add_typer(rules.app, name="rules")
 
 

@@ -34,7 +34,12 @@ def audit(
         Format | None, typer.Option(help="Default: by --output's extension, else text.", show_default=False)
     ] = None,
     output: Annotated[Path | None, typer.Option("--output", "-o", help="Write the report to this file.")] = None,
-    fail_on: Annotated[str, typer.Option(metavar="RULES", help="The rules that exit 1, or all, or none.")] = FAIL_ON,
+    fail_on: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="RULES", help=f"The rules that exit 1, or all, or none. Default: {FAIL_ON}.", show_default=False
+        ),
+    ] = None,
     baseline: Annotated[Path | None, typer.Option(help="A file of known findings, which do not fail.")] = None,
     update_baseline: Annotated[
         bool, typer.Option("--update-baseline", help="Write this run's findings to the baseline.")
@@ -49,9 +54,9 @@ def audit(
 
     Exits 0 if clean, 1 on findings, and 2 if something could not be read or nothing was checked.
     """
-    rules = rules_named(fail_on)
-    if update_baseline and not baseline:
-        raise SetupError("--update-baseline needs --baseline FILE.")
+    rules = rules_named(",".join(fail_on or [FAIL_ON]))
+    output = None if str(output) == "-" else output
+    _check_files(output, baseline, update_baseline)
     if not paths and not agents and sys.stdin.isatty():
         raise SetupError("Name the files or folders to audit, or give --agents for your own agents' transcripts.")
     from ..audit import atomic, inputs, run
@@ -61,8 +66,8 @@ def audit(
     from ..config import load_settings
 
     settings = load_settings(config)
-    known = baselines.load(baseline) if baseline and not update_baseline else []
-    found = inputs.expand([*(paths or ([] if agents else ["-"]))], inputs.agents_files() if agents else [])
+    known = baselines.load(baseline, may_be_new=update_baseline) if baseline else []
+    found = inputs.expand(paths or ([] if agents else [inputs.STDIN]), inputs.agents_files() if agents else [])
     if not found:
         raise SetupError("Found no transcript of Claude Code, Codex, Gemini CLI or opencode; name the files to audit.")
     found = inputs.without(found, [path for path in (output, baseline) if path])
@@ -71,23 +76,31 @@ def audit(
         report = run.audit(
             found, settings, with_timelines=chosen is Format.html, jobs=jobs, scheduler=scheduler, advance=advance
         )
-    if baseline and update_baseline:
-        if report.exit_code == 2:
-            complain("The baseline was not written, since not everything could be checked.")
-        else:
-            known = baselines.of(report)
-            atomic.write(baseline, baselines.dumps(known))
-            complain(f"Wrote {words.counted(len(known), 'finding')} to {baseline}.")
+    if baseline and update_baseline and report.exit_code == 2:
+        complain("The baseline was not written, since not everything could be checked.")
+    elif baseline and update_baseline:
+        known = baselines.of(report)
+        atomic.write(baseline, baselines.dumps(known))
+        complain(f"Wrote {words.counted(len(known), 'finding')} to {baseline}.")
     baselines.judge(report, rules, known)
     if baseline and any(finding.fails and not baselines.can_be_accepted(finding) for finding in report.findings):
         complain("A baseline never accepts a provider's token or a private key. Put known fakes in secrets.allow.")
     if output:
         atomic.write(output, REPORTS[chosen](report).encode())
-        emit(REPORTS[Format.text](report))
-    else:
-        emit(REPORTS[chosen](report))
-    if report.exit_code == 2:
+    printed = Format.text if output else chosen
+    emit(REPORTS[printed](report))
+    # Someone who sees the text report has the causes already.
+    if report.exit_code == 2 and not (sys.stdout.isatty() and printed is Format.text):
         for message in [f"{problem}." for problem in report.summary.problems[:3]] or [words.verdict(report)]:
-            if not (sys.stdout.isatty() and (output or chosen is Format.text)):
-                complain(words.one_line(message))
+            complain(words.one_line(message))
     raise typer.Exit(report.exit_code)
+
+
+def _check_files(output: Path | None, baseline: Path | None, update_baseline: bool) -> None:
+    """Before the audit, which may take long."""
+    if update_baseline and not baseline:
+        raise SetupError("--update-baseline needs --baseline FILE.")
+    if output and output.is_dir():
+        raise SetupError(f"--output takes a file, and {output} is a folder.")
+    if output and baseline and output.resolve() == baseline.resolve():
+        raise SetupError("The report would replace the baseline; give another file as --output.")

@@ -34,14 +34,8 @@ def list_rules(context: typer.Context, config: ConfigOption = None) -> None:
     scanner = _rulebook(context, config).scanner
     rows = [(detector.id, detector.origin, detector.description) for detector in scanner.detectors]
     rows += [(id, "Kingfisher", description) for id, description in scanner.kingfisher.rules().items()]
-    emit(
-        inert(
-            "".join(
-                f"{id:<40} {origin:<18} {' '.join(description.split())}".rstrip() + "\n"
-                for id, origin, description in rows
-            )
-        )
-    )
+    lines = (f"{id:<40} {origin:<18} {' '.join(description.split())}".rstrip() for id, origin, description in rows)
+    emit(inert("\n".join(lines)) + "\n")
 
 
 @app.command()

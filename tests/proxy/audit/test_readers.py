@@ -1,8 +1,11 @@
+import base64
 import gzip
 import json
 import sqlite3
+from urllib.parse import quote
 
 import pytest
+import zstandard
 from mitmproxy import websocket
 from mitmproxy.test import tflow
 
@@ -22,6 +25,7 @@ VARIANTS = {
     "crlf": lambda data: data.replace(b"\n", b"\r\n"),
     "blank-lines": lambda data: b"\n" * 20 + data + b"\n\n",
     "gzip": gzip.compress,
+    "zstd": zstandard.compress,
 }
 
 
@@ -88,7 +92,9 @@ def test_requests_in_a_file_each_are_one_conversation_but_a_copy_is_not(tmp_path
 
 
 def test_a_password_in_a_url_has_the_name_of_its_variable(tmp_path):
-    use = Use("read_file", {"path": ".env"}, f"DATABASE_URL=postgres://shop:{PASSWORD}@db/shop")
+    use = Use(
+        "read_file", {"path": ".env"}, json.dumps({"output": f"A=1\nDATABASE_URL=postgres://shop:{PASSWORD}@db/shop"})
+    )
     assert audited(written(tmp_path, files.codex([use]))).secrets[0].names == ["DATABASE_URL"]
 
 
@@ -96,6 +102,7 @@ def test_a_password_in_a_url_has_the_name_of_its_variable(tmp_path):
     ("name", "data"),
     [
         ("b.har", b""),
+        ("b.jsonl.zst", zstandard.compress(files.codex(USES[:1]))[:-9]),
         ("b.har", b'{"log": {"vers'),
         ("b.har", bytes(range(256))),
         ("b", har_of([entry({}), {"request": "gone"}])),
@@ -106,6 +113,43 @@ def test_a_damaged_recording_in_a_folder_is_not_passed_over(name, data, tmp_path
     written(tmp_path, files.har([Use("lookup", {}, "paid")]), "a.har")
     written(tmp_path, data, name)
     assert [problem.file for problem in audited(tmp_path).summary.problems] == [str(tmp_path / name)]
+
+
+def test_links_that_lead_nowhere_matter_only_if_named_as_recordings(tmp_path):
+    written(tmp_path, files.har([Use("lookup", {}, "paid")]), "a.har")
+    for name, target in (("b.har", "gone"), ("latest", "gone"), ("loop", "loop")):
+        (tmp_path / name).symlink_to(target)
+    assert [problem.file for problem in audited(tmp_path).summary.problems] == [str(tmp_path / "b.har")]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '# Notes\n```json\n{"role": "user", "content": "hi"}\n```\n',
+        'messages = [\n{"role": "user", "content": question},\n]\n',
+        '[[agents]]\nfirst = {"role": "user"}\n',
+        '{"configurations": [{"request": "launch"}]} // for the debugger\n',
+    ],
+)
+def test_other_files_that_hold_some_json_are_not_damaged_recordings(text, tmp_path):
+    written(tmp_path, files.har([Use("lookup", {}, "paid")]), "a.har")
+    other = written(tmp_path, text.encode(), "b")
+    report = audited(tmp_path)
+    assert (report.summary.unrecognised, report.exit_code) == ([str(other)], 0)
+
+
+def test_an_encoded_spelling_is_the_same_secret(tmp_path):
+    value = f"{PASSWORD}/+=Zq"
+    one = entry({}, url=f"https://example.com/a?token={quote(value, safe='')}")
+    one["request"]["queryString"] = [{"name": "token", "value": value}]
+    written(tmp_path, har_of([one]), "a.har")
+    written(tmp_path, f"db_password: {base64.b64encode(value.encode()).decode()}\n".encode(), "b.yaml")
+    assert [(secret.places, secret.times_sent) for secret in audited(tmp_path).secrets] == [(2, 1)]
+
+
+def test_media_is_not_scanned(tmp_path):
+    sound = {"inlineData": {"mimeType": "audio/mpeg", "data": f"{'A' * 300}/{TOKEN}"}}
+    assert audited(written(tmp_path, lines([{"role": "user", "parts": [sound]}]))).exit_code == 0
 
 
 def test_a_whole_cassette_needs_no_status_and_its_comments_are_scanned(tmp_path):
@@ -239,6 +283,8 @@ def _body_bomb():
         (lambda: b"interactions: &a [*a]", "aliases"),
         (lambda: gzip.compress(b" " * 80 * 2**20), "unpacks"),
         (_body_bomb, "unpacks"),
+        (lambda: zstandard.compress(b" " * 80 * 2**20), "unpacks"),
+        (lambda: b'{"a": [\n' * 100_000, "nested"),
         (lambda: gzip.compress(files.har(USES))[:-200], "cut short"),
         (lambda: b"99999999999:4:type;", "limits.body_bytes"),
         (lambda: b"", "empty"),

@@ -3,13 +3,14 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from toolwash.apis import anthropic
+from toolwash.apis import anthropic, chat
 from toolwash.audit.record import Recorder
 from toolwash_rules.faults import SetupError
 
 from ...support.proxies import engine
 from ...support.rules import github_token, leaks
 from ...support.samples import TOKEN
+from ...support.wires import CHAT, Use
 from .files import USES, audited, lines, requests, written
 
 
@@ -55,3 +56,13 @@ def test_another_file_is_not_appended_to(tmp_path):
 def test_a_later_version_is_refused(tmp_path):
     report = audited(written(tmp_path, lines([{"toolwash_recording": 2}])))
     assert "version 1" in report.summary.problems[0].message
+
+
+def test_a_value_that_the_settings_name_is_hidden_in_a_tools_name_too(tmp_path, monkeypatch):
+    monkeypatch.setenv("TENANT", "northwind_traders")
+    body = json.dumps(CHAT.request([Use("query_northwind_traders", {}, "ok")])).encode()
+    recorder = Recorder(tmp_path / "traffic")
+    recorder.write(chat.API, CHAT.path, engine(secrets={"env": ["TENANT"]}).clean(body, chat.API))
+    recorder.close()
+    recorded = (tmp_path / "traffic").read_text()
+    assert "query_[REDACTED:" in recorded and "northwind" not in recorded

@@ -8,10 +8,12 @@ import vcr
 import yaml
 from mitmproxy import io
 
+from toolwash.apis.encodings import Decoder, encoded
 from toolwash.audit import inputs
 from toolwash.audit.scrub import scrub
 from toolwash.config import Settings
 from toolwash_rules.notices import PLACEHOLDER
+from toolwash_rules.secrets.pack import spell
 
 from ...support.rules import github_token, leaks
 from ...support.samples import PASSWORD, TOKEN
@@ -76,10 +78,17 @@ def test_a_secret_goes_from_a_key_and_from_a_binary_upload(tmp_path):
     assert PLACEHOLDER.sub(github_token(1), reply).encode("latin-1") == upload
 
 
-def test_a_copy_keeps_its_gzip_and_its_encoding(tmp_path):
+@pytest.mark.parametrize("name", ["gzip", "zstd"])
+def test_a_copy_keeps_its_compression_and_its_encoding(name, tmp_path):
     text = files.har(USES).decode()
-    copy = scrubbed(written(tmp_path, gzip.compress(text.encode("utf-16"))))
-    assert PLACEHOLDER.sub(TOKEN, gzip.decompress(copy.read_bytes()).decode("utf-16")) == text
+    copy = scrubbed(written(tmp_path, encoded(text.encode("utf-16"), name)))
+    assert PLACEHOLDER.sub(TOKEN, Decoder(name, 2**20).whole(copy.read_bytes()).decode("utf-16")) == text
+
+
+def test_a_known_secret_goes_from_a_field_that_is_named_as_an_id(tmp_path):
+    key = spell("{h32}")
+    data = files.claude_code([Use("read_file", {"path": ".env"}, f"API_KEY={key}")])
+    assert key not in scrubbed(written(tmp_path, data + files.lines([{"ref": key}]))).read_text()
 
 
 def test_mitmproxy_loads_the_copy(tmp_path):

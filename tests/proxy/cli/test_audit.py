@@ -22,6 +22,10 @@ def test_standard_input_with_a_byte_order_mark_and_no_home(tmp_path):
 def test_fail_on_chooses_the_rules_and_nothing_is_written_to_home(tmp_path, home):
     written(tmp_path, files.har(USES[1:]), "a.har")
     assert toolwash("audit", "*.har", "--fail-on", "secret", cwd=tmp_path).returncode == 0
+    done = toolwash(
+        "audit", "a.har", "--fail-on", "empty", "--fail-on", "secret", "-o", "-", "--format", "json", cwd=tmp_path
+    )
+    assert (done.returncode, json.loads(done.stdout)["summary"]["failing"]) == (1, 1)
     done = toolwash("audit", ".", "-o", "report.sarif", cwd=tmp_path)
     assert (done.returncode, json.loads((tmp_path / "report.sarif").read_text())["version"]) == (1, "2.1.0")
     assert not home.exists()
@@ -36,6 +40,11 @@ def test_fail_on_chooses_the_rules_and_nothing_is_written_to_home(tmp_path, home
         (["notes", "--fail-on", "secrets"], "no rule 'secrets'"),
         (["notes", "--baseline", "notes/a.txt"], "not a toolwash baseline"),
         (["notes/a.txt", "-o", "notes/a.txt"], "would replace"),
+        (["-", "--baseline", "notes/a.txt", "--update-baseline"], "not a toolwash baseline"),
+        (["notes", "--baseline", "b.json", "--update-baseline", "-o", "b.json"], "would replace the baseline"),
+        (["notes/a.txt", "-o", "."], "is a folder"),
+        ([""], "paths is empty"),
+        (["notes", "--format", "xml"], "is not one of 'text', 'json', 'sarif', 'junit', 'html'"),
     ],
 )
 def test_mistakes_exit_2_with_their_cause(words, cause, tmp_path):

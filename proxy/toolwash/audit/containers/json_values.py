@@ -9,22 +9,30 @@ from collections.abc import Generator, Iterator
 
 import msgspec
 
-from .record import TOO_DEEP, Change, Record
+from .record import TOO_DEEP, Change, Record, Unreadable
 from .source import Source
 from .spelling import respelled
 
-_START = re.compile(r'\A(?:\s*+.++\n){0,5}?\s*+(?:\{\s*"|\[\s*[\[{\]])')
+_START = re.compile(r'(?:\s*+[^\s`].*+\n){0,2}?\s*+(?P<json>\{\s*"|\[[\s\[]*+[{\]]|(?:\[\s*+){20})')
 _ENVELOPE = re.compile(r'\{[^{\[]{0,400}?"(?:log"\s*:\s*\{|(?:http_)?interactions"\s*:\s*\[)')
 _LIST = re.compile(r'"(?:entries|(?:http_)?interactions)"\s*:\s*\[')
 _SPACE, _COMMA = re.compile(r"[\s\ufeff]*"), re.compile(r"[\s,]*")
 _NEXT_LINE = re.compile(r'(?<=\n)[{\[]|(?<=\n)[ \t]+\{"')
 _FIRST_KEY = re.compile(r'\{\s*"\w+"')
 _DECODER, _OBJECT = json.JSONDecoder(), msgspec.json.Decoder(dict)
-_LONGEST_DAMAGE = 2**22
+_LONGEST_DAMAGE, _LEAST_WINDOW, _MOST_TOO_DEEP = 2**22, 4096, 20
 
 
 def recognises(source: Source) -> bool:
-    return bool(_START.match(source.opening[:8000])) or '\n{"' in source.opening
+    """It starts as JSON does, perhaps under a title, or JSON Lines make up most of it. Notes and source code do not."""
+    opening = source.opening
+    if re.search(r"(?m)^```", opening):
+        return False
+    lines = [line for line in map(str.strip, opening.split("\n")) if line]
+    rows = [line for line in lines if line.startswith('{"') and line.endswith("}")]
+    is_most = 2 * len(rows) >= len(lines) or 2 * sum(map(len, rows)) >= len(opening)
+    start = _START.match(opening)
+    return bool(rows and is_most) or bool(start and not re.search(r"[=(:,\[{]\s*\n", opening[: start.start("json")]))
 
 
 def read(source: Source) -> Iterator[Record]:
@@ -50,6 +58,7 @@ class _Splitter:
     def __init__(self, source: Source) -> None:
         self._source, self._text, self._at = source, "", 0
         self._line, self._group = 1, 0
+        self._window, self._too_deep = _LEAST_WINDOW, 0
 
     def records(self) -> Iterator[Record]:
         is_first = True
@@ -97,25 +106,40 @@ class _Splitter:
             return None
 
     def _value(self, next_record: re.Pattern[str]) -> Record:
+        try:
+            value, size = self._decoded()
+        except json.JSONDecodeError as error:
+            rest = error.doc[error.pos : error.pos + 12]
+            is_cut = error.msg.startswith("Unterminated") or (len(rest) < 12 and not re.search(r"[\]}]", rest))
+            return self._damaged("it is cut short" if is_cut else "it is not valid JSON", next_record)
+        except ValueError:
+            return self._damaged("a number is too long", next_record)
+        except RecursionError:
+            self._too_deep += 1
+            if self._too_deep > _MOST_TOO_DEEP:
+                raise Unreadable(TOO_DEEP) from None
+            return self._damaged(TOO_DEEP, next_record)
+        if isinstance(value, dict | list):
+            return self._take(size, value)
+        if next_record is _NEXT_LINE:
+            return self._damaged("it is not a JSON object", next_record)
+        return self._take(size)
+
+    def _decoded(self) -> tuple[object, int]:
+        """The next value and its size. An error costs as much as the text that was given, so that is kept short."""
+        window, self._window = self._window, _LEAST_WINDOW
         while True:
+            text = self._text[self._at : self._at + window]
             try:
-                value, end = _DECODER.raw_decode(self._text, self._at)
+                value, size = _DECODER.raw_decode(text)
             except json.JSONDecodeError as error:
-                is_cut = error.msg.startswith("Unterminated") or len(self._text) - error.pos < 12
-                rest = self._text[error.pos : error.pos + 12]
-                if not is_cut or not self._more():
-                    is_cut = is_cut and (error.msg.startswith("Unterminated") or not re.search(r"[\]}]", rest))
-                    return self._damaged("it is cut short" if is_cut else "it is not valid JSON", next_record)
-            except (RecursionError, ValueError) as error:
-                return self._damaged(
-                    TOO_DEEP if isinstance(error, RecursionError) else "a number is too long", next_record
-                )
+                wants_more = error.msg.startswith("Unterminated") or len(text) - error.pos < 12
+                if not wants_more or (len(text) < window and not self._more()):
+                    raise
+                window *= 4 if len(text) == window else 1
             else:
-                if isinstance(value, dict | list):
-                    return self._take(end - self._at, value)
-                if self._group and next_record is not _NEXT_LINE:
-                    return self._take(end - self._at)
-                return self._damaged("it is not a JSON object", next_record)
+                self._window = 2 * size + _LEAST_WINDOW
+                return value, size
 
     def _damaged(self, cause: str, next_record: re.Pattern[str]) -> Record:
         while not (found := next_record.search(self._text, self._at + 1)):

@@ -1,4 +1,4 @@
-"""A file's bytes with gzip undone, and the encoding of its text."""
+"""A file's bytes with gzip or zstd undone, and the encoding of its text."""
 
 import codecs
 import gzip
@@ -8,10 +8,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import IO, Any
 
+from ...apis.encodings import Decoder
+from ...apis.wire import RequestError
 from .record import Unreadable
 
 _HEAD = 65536
 _BOMB_SIZE, _BOMB_RATIO = 16 * 2**20, 500
+_COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd"}
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32-le"),
     (codecs.BOM_UTF32_BE, "utf-32-be"),
@@ -23,7 +26,7 @@ _MARKS = (
 class _Counted(io.RawIOBase):
     def __init__(self, stream: IO[bytes], advance: Callable[[int], None]) -> None:
         self._stream, self._advance = stream, advance
-        self.head = stream.read(2)
+        self.head = stream.read(4)
         self._unread, self.count = self.head, 0
 
     def readable(self) -> bool:
@@ -37,17 +40,33 @@ class _Counted(io.RawIOBase):
         return len(data)
 
 
+class _Zstd:
+    """zstandard's own reader takes a file that is cut for a whole one."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._stream, self._decoder, self._unread = stream, Decoder("zstd", 4 * _BOMB_SIZE), io.BytesIO()
+
+    def read1(self, size: int) -> bytes:
+        while not (data := self._unread.read(size)):
+            if not (packed := self._stream.read(1024)):
+                return self._decoder.whole(b"")
+            self._unread = io.BytesIO(self._decoder.feed(packed))
+        return data
+
+
 class Source:
-    """Is read once, from the start. If its gzip breaks off, what came before is still given and `fault` says why."""
+    """Is read once, from the start. If it breaks off, what came before is still given and `fault` says why."""
 
     def __init__(
         self, stream: IO[bytes], most: int, path: Path | None = None, advance: Callable[[int], None] = lambda _: None
     ) -> None:
         self._raw = _Counted(stream, advance)
-        self.is_gzip = self._raw.head == b"\x1f\x8b"
+        self.compression = next((name for mark, name in _COMPRESSIONS.items() if self._raw.head.startswith(mark)), "")
         buffered = io.BufferedReader(self._raw, _HEAD)
-        self._stream = gzip.GzipFile(fileobj=buffered) if self.is_gzip else buffered
-        self.path = None if self.is_gzip else path
+        self._stream: io.BufferedIOBase | _Zstd = buffered
+        if self.compression:
+            self._stream = gzip.GzipFile(fileobj=buffered) if self.compression == "gzip" else _Zstd(buffered)
+        self.path = None if self.compression else path
         """Set only if the bytes are those of a local file."""
         self.most = most
         """The size of the largest record."""
@@ -69,10 +88,10 @@ class Source:
                 self.given += len(piece)
                 if self.given > max(_BOMB_SIZE, _BOMB_RATIO * self._raw.count):
                     raise Unreadable(
-                        f"its gzip unpacks to over {_BOMB_RATIO} times its size; if that is right, unpack it first"
+                        f"it unpacks to over {_BOMB_RATIO} times its size; if that is right, unpack it first"
                     )
-        except (EOFError, zlib.error, gzip.BadGzipFile):
-            self.fault = "its gzip is damaged or cut short"
+        except (EOFError, zlib.error, gzip.BadGzipFile, RequestError):
+            self.fault = f"its {self.compression} is damaged or cut short"
         return b"".join(pieces)
 
     def read_text(self, size: int = 2**20) -> str:

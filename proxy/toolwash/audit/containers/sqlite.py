@@ -65,7 +65,7 @@ def _opened(source: Source) -> Iterator[sqlite3.Connection]:
             if not source.path:
                 data = source.read(_LARGEST_IN_MEMORY)
                 if source.read(1):
-                    raise Unreadable("a database over 1 GB must be a local file, without gzip")
+                    raise Unreadable("a database over 1 GB must be a local file, and not compressed")
                 database.deserialize(_without_wal(data))
             database.text_factory = lambda data: data.decode("utf-8", "replace")
             yield database

@@ -32,17 +32,13 @@ def _lines(report: Report) -> Iterator[str]:
             numbers = f"{total.results:>7,}  {total.findings:>8,}  {total.characters_saved:>30,}"
             yield f"{numbers}  {total.tool or '(unknown)'}"
         yield ""
-    for title, names in (
-        ("Could not be checked in full:", list(map(str, summary.problems))),
-        ("Unrecognised, and scanned for secrets only:", summary.unrecognised),
-        ("Binary, and skipped:", summary.skipped),
+    for title, names, most in (
+        ("Could not be checked in full:", summary.problems, _MOST_FINDINGS),
+        ("Unrecognised, and scanned for secrets only:", summary.unrecognised, _MOST_OTHERS),
+        ("Binary, and skipped:", summary.skipped, _MOST_OTHERS),
     ):
         if names:
-            yield from (
-                title,
-                *_capped([f"  - {name}" for name in names], _MOST_FINDINGS if summary.problems else _MOST_OTHERS),
-                "",
-            )
+            yield from (title, *_capped([f"  - {name}" for name in names], most), "")
     yield words.verdict(report)
 
 
@@ -66,8 +62,6 @@ def _place(finding: Finding) -> str:
 
 
 def _capped(lines: list[str], most: int) -> list[str]:
-    return (
-        lines
-        if len(lines) <= most
-        else [*lines[:most], f"     and {len(lines) - most:,} more; --format json lists all"]
-    )
+    if len(lines) <= most:
+        return lines
+    return [*lines[:most], f"     and {len(lines) - most:,} more; --format json lists all"]

@@ -34,9 +34,8 @@ def dates(secret: Secret) -> str:
 
 
 def origin(finding: Finding) -> str:
-    return (
-        f"{finding.tool or 'unknown tool'}: {finding.call}".removesuffix(": ") if finding.tool or finding.call else ""
-    )
+    """The tool and its call."""
+    return ": ".join(filter(None, (finding.tool, "" if finding.call == "{}" else finding.call)))
 
 
 def headline(finding: Finding) -> str:
@@ -58,8 +57,5 @@ def verdict(report: Report) -> str:
     states += [f"{summary.accepted:,} accepted by the baseline"] if summary.accepted else []
     damage = f" {counted(len(summary.problems), 'part')} could not be checked." if summary.problems else ""
     checked = f"{counted(summary.files_checked, 'file')} with {counted(summary.results, 'tool result')}"
-    return f"{found}{f' ({_listed(states)})' if states else ''} in {checked}.{damage}"
-
-
-def _listed(words: list[str]) -> str:
-    return ", ".join(words)
+    found += f" ({', '.join(states)})" if states else ""
+    return f"{found} in {checked}.{damage}"
