@@ -66,9 +66,13 @@ def _run_of(tool: Tool, text: str, failed: bool) -> Outcome:
     """A test runner's own summary counts for more than the exit code, which may be a pipe's or a later command's."""
     end = text[-_END:].replace("\\n", "\n")
     is_test = "test" in tool.name.lower() or _RUNS_TESTS.search(tool.subject)
-    if is_test or _TESTS_PASSED.search(end) or _COUNTS_FAILED.search(end):
-        return "tests-failed" if tests_failed(end) or (failed and not _TESTS_PASSED.search(end)) else "tests-passed"
+    if is_test or _tests_passed(end) or (" failed" in end and _COUNTS_FAILED.search(end)):
+        return "tests-failed" if tests_failed(end) or (failed and not _tests_passed(end)) else "tests-passed"
     return "failed" if failed else "ran"
+
+
+def _tests_passed(text: str) -> bool:
+    return any(word in text for word in (" pass", "OK", "ok", "PASS")) and bool(_TESTS_PASSED.search(text))
 
 
 @dataclass(slots=True)

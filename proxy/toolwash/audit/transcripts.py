@@ -3,11 +3,14 @@
 from collections.abc import Callable
 
 from ..conversation import Cleaner
+from ..conversation.cache import Cache
 from ..conversation.history import Answered, Entry, History, Step
-from ..conversation.reader import Reader
+from ..conversation.reader import Reader, Scanned
 from .readers.items import Message
 
 _MOST_CONVERSATIONS, _MOST_OPEN_CALLS, _MOST_ENTRIES = 200, 200, 8
+_NO_CACHE: Cache[Scanned] = Cache(0)
+"""A transcript holds each message once."""
 
 
 class Transcripts:
@@ -29,8 +32,9 @@ class Transcripts:
 
 def _read(cleaner: Cleaner, history: History, message: Message) -> list[Step]:
     history.folder = message.folder or history.folder
+    scanned = cleaner.scanned if message.is_listed else _NO_CACHE
     # A transcript keeps an attached image apart from its result, so a pointer at one is taken at its word.
-    reader = Reader(history, cleaner.roles, cleaner.restore_into, cleaner.scanned, lambda: True)
+    reader = Reader(history, cleaner.roles, cleaner.restore_into, scanned, lambda: True)
     message.api.walk(message.value, reader)
     # A result that an agent wrote into plain text looks for its call in the messages just before it.
     history.append(Entry(steps=tuple(reader.steps), folder=reader.folder))

@@ -8,7 +8,7 @@ import typer
 from toolwash_rules.faults import SetupError
 
 from ..audit.advice import FAIL_ON, rules_named
-from .terminal import ConfigOption, complain, emit
+from .terminal import ConfigOption, complain, emit, start_loading_rules
 
 
 class Format(StrEnum):
@@ -59,6 +59,7 @@ def audit(
     _check_files(output, baseline, update_baseline)
     if not paths and not agents and sys.stdin.isatty():
         raise SetupError("Name the files or folders to audit, or give --agents for your own agents' transcripts.")
+    start_loading_rules()
     from ..audit import atomic, inputs, run
     from ..audit import baseline as baselines
     from ..audit.progress import progress

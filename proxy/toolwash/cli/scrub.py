@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from .terminal import ConfigOption, complain, emit
+from .terminal import ConfigOption, complain, emit, start_loading_rules
 
 
 class Only(StrEnum):
@@ -20,6 +20,7 @@ def scrub(
     config: ConfigOption = None,
 ) -> None:
     """Write cleaned copies of transcripts and recordings, in their own formats. The originals stay as they are."""
+    start_loading_rules()
     from ..audit import inputs
     from ..audit.progress import progress
     from ..audit.reports.words import counted, one_line

@@ -99,11 +99,15 @@ class _Splitter:
                 return False
 
     def _whole_line(self) -> Record | None:
+        """The quick way, for JSON Lines."""
         end = self._text.find("\n", self._at)
+        text = self._text[self._at : end] if end > 0 else ""
         try:
-            return self._take(end - self._at, _OBJECT.decode(self._text[self._at : end])) if end > 0 else None
+            record = Record(self._line, _OBJECT.decode(text), text)
         except (ValueError, RecursionError):
             return None
+        self._at = end
+        return record
 
     def _value(self, next_record: re.Pattern[str]) -> Record:
         try:
