@@ -5,7 +5,7 @@ import contextlib
 from ..apis import wire
 from ..apis.api import Message
 from ..apis.events import Event
-from ..apis.wire import inner, objects, text_at
+from ..apis.wire import Json, inner, objects, text_at
 from .shape import STRUCTURED, Field, Shape, listed, text_of
 from .usage import summed
 
@@ -28,9 +28,16 @@ def _resent(reply: Message, field: Field) -> list[Message]:
 def _tidy(messages: list[Message]) -> list[Message]:
     """The API writes blank text blocks, but does not take them."""
     for message in messages:
-        if isinstance(blocks := message.get("content"), list):
-            message["content"] = [block for block in blocks if (text := text_of(block)) is None or text.strip()]
-    return [message for message in messages if message.get("content")]
+        blocks = listed(message.get("content"))
+        message["content"] = [_spelled(block) for block in blocks if (text := text_of(block)) is None or text.strip()]
+    return [message for message in messages if message["content"]]
+
+
+def _spelled(block: Json) -> Json:
+    """Clients resend text as a string, or with null for each field that it lacked."""
+    if isinstance(block, str):
+        return {"type": "text", "text": block}
+    return {name: value for name, value in block.items() if value is not None} if text_of(block) else block
 
 
 def _say(reply: Message, text: str) -> None:

@@ -3,7 +3,7 @@
 from ..apis.api import Message
 from ..apis.events import Event
 from ..apis.wire import Json, inner, objects
-from .shape import SEVERAL, STRUCTURED, Field, Shape, listed
+from .shape import SEVERAL, STRUCTURED, Field, Shape, is_bare, listed
 from .usage import summed
 
 _NO_STOP = ("tool_calls", "function_call", "refusal")
@@ -36,6 +36,13 @@ def _joined(contents: list[Json]) -> Json:
         return "".join(contents)
     parts = (part for content in contents for part in listed(content))
     return [{"type": "text", "text": part} if isinstance(part, str) else part for part in parts]
+
+
+def _tidy(messages: list[Message]) -> list[Message]:
+    for message in messages:
+        if isinstance(parts := message.get("content"), list) and all(map(is_bare, parts)):
+            message["content"] = "".join(part["text"] for part in parts)
+    return messages
 
 
 def _say(reply: Message, text: str) -> None:
@@ -111,4 +118,5 @@ SHAPE = Shape(
     say=_say,
     prepend=_prepend,
     splice=_Splice,
+    tidy=_tidy,
 )

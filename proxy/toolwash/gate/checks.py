@@ -3,8 +3,8 @@
 import contextlib
 import inspect
 import os
+import secrets
 import selectors
-import signal
 import subprocess
 import threading
 import time
@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..config import Check
+from . import processes
 
 _KEPT_BYTES = 2**21
 """Of each end of a command's output."""
@@ -84,12 +85,14 @@ class _Output:
 def _command(check: Check, folder: Path | None, output: _Output, is_over: Callable[[], bool]) -> str:
     if is_over():
         raise TimeoutError
+    mark = secrets.token_hex(16)
+    environment = {name: value for name, value in os.environ.items() if name != "TOOLWASH_KEY"}
     with (
         subprocess.Popen(
             check.command,
             shell=True,
             cwd=folder,
-            env={name: value for name, value in os.environ.items() if name != "TOOLWASH_KEY"},
+            env=environment | {processes.VARIABLE: mark},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -110,9 +113,12 @@ def _command(check: Check, folder: Path | None, output: _Output, is_over: Callab
                     if not data:
                         with contextlib.suppress(subprocess.TimeoutExpired):
                             process.wait(_SECONDS_BETWEEN_LOOKS)
+        except TimeoutError:
+            # Only now: a command that ends by itself may have meant to leave a build daemon.
+            processes.end_strays(process.pid, mark)
+            raise
         finally:
-            with contextlib.suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.pid, signal.SIGKILL)
+            processes.end_group(process.pid)
         while selector.select(0) and not is_over() and (data := os.read(pipe, 2**16)):
             output.add(data)
     status = process.returncode

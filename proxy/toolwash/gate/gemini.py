@@ -3,7 +3,7 @@
 from ..apis.api import Message
 from ..apis.events import Event
 from ..apis.wire import Json, inner, objects, text_at
-from .shape import SEVERAL, STRUCTURED, Field, Shape, listed
+from .shape import SEVERAL, STRUCTURED, Field, Shape, is_bare, listed
 from .usage import summed
 
 
@@ -51,16 +51,13 @@ def _prepend(first: Message, second: Message) -> None:
 def _tidy(contents: list[Message]) -> list[Message]:
     """The SDKs resend a content for each chunk of a stream, and Gemini CLI joins them."""
     parts: list[Json] = []
-    for part in (part for content in contents for part in listed(content.get("parts"))):
-        if parts and _is_bare_text(part) and _is_bare_text(parts[-1]):
+    for given in (part for content in contents for part in listed(content.get("parts"))):
+        part = {"text": given["text"]} if is_bare(given) else given
+        if parts and is_bare(part) and is_bare(parts[-1]):
             parts[-1] = {"text": parts[-1]["text"] + part["text"]}
         elif part != {"text": ""}:
             parts.append(part)
     return [{"role": "model", "parts": parts}] if parts else []
-
-
-def _is_bare_text(part: Json) -> bool:
-    return inner(part).keys() == {"text"} and isinstance(part["text"], str)
 
 
 class _Splice:

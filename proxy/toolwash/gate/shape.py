@@ -52,7 +52,7 @@ class Shape:
     """Puts the first whole reply's content and usage into the second."""
     splice: Callable[[], Splice]
     tidy: Callable[[list[Message]], list[Message]] = lambda messages: messages
-    """One spelling for the messages of a reply that was sent back, where clients have several."""
+    """One spelling for the messages of a reply that was sent back, where clients have several. May change them."""
     is_dangling: Callable[[Message], bool] = lambda message: False
     """Whether a message only refers to the gate's words, which the server never held."""
 
@@ -66,6 +66,12 @@ def text_of(part: Json) -> str | None:
     text = part if isinstance(part, str) else inner(part).get("text")
     is_plain = inner(part).get("type") in (None, "text", "output_text", "input_text") and not inner(part).get("thought")
     return text if isinstance(text, str) and is_plain else None
+
+
+def is_bare(part: Json) -> bool:
+    """Whether a part is text alone, with no signature or citation that refers to it."""
+    has_more = any(value for name, value in inner(part).items() if name not in ("type", "text"))
+    return isinstance(part, dict) and text_of(part) is not None and not has_more
 
 
 def listed(value: Json) -> list[Json]:

@@ -4,6 +4,7 @@ A run is the model's messages from one turn of the user or of a tool to the next
 of one reply. Only a run that holds a genuine mark changes.
 """
 
+import copy
 from collections.abc import Iterable, Iterator
 
 from toolwash_rules.key import Key
@@ -12,7 +13,7 @@ from ..apis import wire
 from ..apis.api import Api, Message
 from ..apis.wire import Json, Span, inner
 from . import SHAPES, marks
-from .shape import Shape, listed, text_of
+from .shape import Shape, is_bare, listed, text_of
 
 _DEEPEST_ENVELOPE = 6
 _CALLS = ("tool_calls", "function_call")
@@ -117,8 +118,19 @@ class _Run:
         if self._parts:
             self._round.append({name: message[name] for name in ("type", "role") if name in message})
             self._round[-1] |= self._content(message)
-        self._turns += [*self._shape.tidy(self._round), self._shape.user(text)]
+        turns = self._shape.tidy(copy.deepcopy(self._round))
+        self._trim(turns)
+        self._turns += [*turns, self._shape.user(text)]
         self._round, self._parts = [], []
+
+    def _trim(self, turns: list[Message]) -> None:
+        """Agents trim a reply, or join its blocks with line ends. So the model never sees white space at its ends."""
+        name = self._shape.parts
+        places = [(turn, name) for turn in turns if isinstance(turn.get(name), str)]
+        places = places or [(part, "text") for turn in turns for part in listed(turn.get(name)) if is_bare(part)]
+        places = [(holder, key) for holder, key in places if holder[key].strip()]
+        for (holder, key), strip in zip(places[:1] + places[-1:], (str.lstrip, str.rstrip), strict=False):
+            holder[key] = strip(holder[key])
 
     def _content(self, message: Message) -> Message:
         name = self._shape.parts

@@ -5,13 +5,13 @@ import contextlib
 import copy
 import logging
 import threading
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Protocol, TypeVar
 
 from ..apis import wire
 from ..apis.api import Message
-from ..apis.events import Framing
+from ..apis.events import Event
 from ..apis.wire import RequestError
 from ..gate import aliases, checks, words
 from ..gate.plan import Plan
@@ -21,7 +21,7 @@ from . import relay
 from .link import Link, UpstreamError
 from .proxy import Proxy
 from .relay import Outlet, Reply
-from .reports import Gated
+from .reports import Checked, Gated
 from .turn import Turn
 
 log = logging.getLogger("toolwash")
@@ -60,7 +60,7 @@ async def gated(proxy: Proxy, link: Link, plan: Plan, reply: Reply, turn: Turn, 
         return
     async with relay.streaming(link, reply, framing, turn) as out:
         stream = _Stream(link, shape, out)
-        await stream.carry(reply, framing, turn)
+        await stream.carry(reply.events(framing), turn)
         shown = wire.text_at(stream.latest(), "id") if turn.api.continues else ""
         await gate.decide(stream)
         if (
@@ -84,7 +84,9 @@ class _Gate:
         if not self._shape.is_stop(reply):
             return
         objection = await _waiting(carrier, self._check())
-        self._rounds.append(failed := words.descriptions(objection))
+        failed = words.descriptions(objection)
+        self._proxy.report(Checked(self._link.user_agent, failed, self._rounds[-1] if self._rounds else ()))
+        self._rounds.append(failed)
         if not objection:
             self._report(is_verified=True)
             return
@@ -152,15 +154,18 @@ class _Stream:
         self._link, self._out, self.splice = link, out, shape.splice()
         self._has_gone_on = False
 
-    async def carry(self, reply: Reply, framing: Framing, turn: Turn) -> None:
-        async for events in reply.events(framing):
-            for event in events:
-                for passed in turn.event(event):
-                    self._out.add(self.splice.feed(passed))
-            await self._out.flush(is_holding=turn.is_holding or self._has_gone_on)
+    async def carry(self, chunks: AsyncIterator[list[Event]], turn: Turn) -> None:
+        async for events in chunks:
+            await self._pass(events, turn)
         for passed in turn.close():
             self._out.add(self.splice.feed(passed))
         await self._out.flush()
+
+    async def _pass(self, events: list[Event], turn: Turn) -> None:
+        for event in events:
+            for passed in turn.event(event):
+                self._out.add(self.splice.feed(passed))
+        await self._out.flush(is_holding=turn.is_holding or self._has_gone_on)
 
     def latest(self) -> Message:
         return self.splice.reply()
@@ -170,19 +175,29 @@ class _Stream:
 
     async def go_on(self, mark: str, reply: Reply, turn: Turn) -> None:
         try:
-            framing = await _waiting(self, reply.framing(self._link.request.path))
+            if (framing := await _waiting(self, reply.framing(self._link.request.path))) is None:
+                raise _CannotGoOn("the upstream did not stream its answer")
+            opening = await _waiting(self, _opening(chunks := reply.events(framing)))
         except UpstreamError as error:
             raise _CannotGoOn(str(error)) from None
-        if framing is None:
-            raise _CannotGoOn("the upstream did not stream its answer")
         self.say(mark)
         self.splice.go_on()
         self._has_gone_on = True
-        await self._out.flush()
-        await self.carry(reply, framing, turn)
+        await self._pass(opening, turn)
+        await self.carry(chunks, turn)
 
     def say(self, mark: str) -> None:
         self._out.add(self.splice.say(mark))
+
+
+async def _opening(chunks: AsyncIterator[list[Event]]) -> list[Event]:
+    """A stream's first events. An overloaded server may answer 200, and then send nothing but an error."""
+    async for events in chunks:
+        if said := [event.json for event in events if event.json and event.json.get("type") != "ping"]:
+            if said[0].get("error") or said[0].get("type") == "error":
+                raise _CannotGoOn("the upstream answered with an error")
+            return events
+    raise _CannotGoOn("the upstream's answer was no reply")
 
 
 class _Whole:

@@ -52,8 +52,18 @@ class Failed:
 
 
 @dataclass(frozen=True, slots=True)
+class Checked:
+    """The checks ran on a reply. Checks are named by their descriptions."""
+
+    user_agent: str
+    failed: tuple[str, ...]
+    failed_before: tuple[str, ...]
+    """In the round before, if the model was sent back in this task."""
+
+
+@dataclass(frozen=True, slots=True)
 class Gated:
-    """The gate is done with a reply."""
+    """The gate has let a task end, with or without a pass."""
 
     api: Api
     user_agent: str
@@ -68,5 +78,5 @@ class Gated:
         return "verified" if self.is_verified else "unverified" if self.rounds else "not gated"
 
 
-Report = Sent | Replied | Passed | Failed | Gated
+Report = Sent | Replied | Passed | Failed | Checked | Gated
 Observer = Callable[[Report], None]

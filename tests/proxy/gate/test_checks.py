@@ -1,4 +1,5 @@
 import os
+import sys
 import threading
 
 import psutil
@@ -43,6 +44,16 @@ def test_a_command_that_hangs_is_ended_with_its_children(tmp_path, hang):
     assert "did not finish in 1.5 seconds" in failure.reason
     assert failure.output.startswith("began") and len(failure.output) < 7 * 2**20
     assert wait_until(lambda: has_ended(int((tmp_path / "child").read_text())))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it needs /proc")
+@pytest.mark.parametrize("leaving", ["timeout 600", "setsid", "env -i timeout 600"])
+def test_children_that_left_the_group_are_ended_too(tmp_path, leaving):
+    cancelled, child = threading.Event(), tmp_path / "child"
+    threading.Thread(target=lambda: wait_until(child.exists) and cancelled.set()).start()
+    command = f"({leaving} sh -c 'echo $$ > new; mv new child; exec sleep 600' &); sleep 600"
+    assert checks.run(Check(command=command), cancelled, tmp_path)
+    assert wait_until(lambda: has_ended(int(child.read_text())))
 
 
 def test_a_child_in_the_background_does_not_hold_up_a_command_that_passed(tmp_path):

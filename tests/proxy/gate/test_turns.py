@@ -100,3 +100,24 @@ def test_odd_messages_are_left_to_the_upstream(wire, odd):
     field = "parts" if wire is GEMINI else "content"
     body, new = splitting(wire, odd, said(wire, "assistant", "") | {field: odd, "name": "toolwash-gate"})
     assert new is body
+
+
+@every_wire
+@pytest.mark.parametrize("spelled", ["All done.", "\nAll done.\n", " All done. \r\n\n"])
+def test_the_model_sees_the_same_words_whether_or_not_the_agent_trims_them(wire, spelled):
+    _, new = splitting(wire, said(wire, "assistant", spelled), said(wire, "assistant", SENT_BACK))
+    assert turns(wire, json.loads(new))[1:] == [("assistant", "All done."), ("user", "Not yet.")]
+
+
+@pytest.mark.parametrize("wire", [ANTHROPIC, CHAT], ids=lambda wire: wire.name)
+def test_a_reply_that_was_sent_back_has_one_spelling(wire):
+    blocks = [{"type": "text", "text": text} for text in ("All done.", SENT_BACK)]
+    spellings = blocks, [block | {"citations": None} for block in blocks], f"All done.\n{SENT_BACK}"
+    first, *others = (splitting(wire, said(wire, "assistant", content))[1] for content in spellings)
+    assert others == [first, first]
+
+
+def test_signed_text_keeps_its_white_space():
+    signed = {"text": "All done.\n", "thoughtSignature": "c2ln"}
+    _, new = splitting(GEMINI, {"role": "model", "parts": [signed, {"text": SENT_BACK}]})
+    assert json.loads(new)["contents"][1]["parts"] == [signed]

@@ -170,7 +170,17 @@ def test_a_responses_websocket_is_sent_to_http(proxies, upstream):
 
 @every_wire
 @both_ways
-@pytest.mark.parametrize("failure", [Reply(status=529), Reply(chunks=[RESET], headers={"content-type": "text/plain"})])
+@pytest.mark.parametrize(
+    "failure",
+    [
+        Reply(status=529),
+        Reply(chunks=[RESET], headers={"content-type": "text/plain"}),
+        Reply(chunks=[RESET]),
+        Reply(chunks=[]),
+        Reply(chunks=[sse({"type": "ping"}, "ping"), sse({"type": "error", "error": {"message": "Busy"}}, "error")]),
+    ],
+    ids=["status", "reset", "reset-stream", "empty", "error-event"],
+)
 def test_if_the_model_cannot_be_asked_again_the_reply_is_unverified(proxies, upstream, wire, is_streamed, failure):
     proxy, upstream.replies = proxies.start(gate=commands("false")), [answer(wire, is_streamed, "Done."), failure]
     text = shown(wire, is_streamed, ask(proxy, wire, is_streamed).body)

@@ -65,7 +65,7 @@ def test_the_gate_is_counted_and_logged(proxies, upstream, folder, caplog):
         "UNVERIFIED, as the request asks for several answers",
     ]
     assert json.loads(toolwash("stats", "--format", "json").stdout)["total"]["gate"] == {
-        "checked": 3,
+        "checked": 4,
         "fired": 2,
         "verified": 2,
         "unverified": 1,
@@ -73,7 +73,17 @@ def test_the_gate_is_counted_and_logged(proxies, upstream, folder, caplog):
         "checks": {"`test -e done` succeeds": {"failed": 2, "fixed_next_round": 1}},
     }
     text = toolwash("stats").stdout
-    assert "fired on 2 of 3 checked" in text and re.search(r"succeeds +2 +1$", text, re.MULTILINE)
+    assert "fired on 2 of 4 checked" in text and re.search(r"succeeds +2 +1$", text, re.MULTILINE)
+
+
+def test_a_reply_that_was_sent_back_counts_also_if_its_task_never_ends(proxies, upstream):
+    proxy = proxies.observed(gate=commands("false"))
+    upstream.replies = [answer(CHAT, False, "Done."), answer(CHAT, False, "On it.", [WORK])]
+    ask(proxy, CHAT, False)
+    assert b'toolwash_gate_rounds_total{outcome="failed"} 1.0' in proxy.send("/_toolwash/metrics").body
+    proxies.close()
+    gate = json.loads(toolwash("stats", "--format", "json").stdout)["total"]["gate"]
+    assert (gate["fired"], gate["checks"]) == (1, {"`false` succeeds": {"failed": 1, "fixed_next_round": 0}})
 
 
 @pytest.mark.parametrize("value", ["marmalade", PASSWORD, TOKEN], ids=["from-the-settings", "learned", "token"])

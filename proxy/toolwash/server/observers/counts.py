@@ -12,7 +12,7 @@ from toolwash_rules.notices import NOTICE, PLACEHOLDER
 
 from ...conversation.history import Answered, Called, Step, saved
 from ...engine import Engine
-from ..reports import Failed, Gated, Replied, Report, Sent
+from ..reports import Checked, Failed, Gated, Replied, Report, Sent
 from ..screen import Screen
 from .labels import agent_of, label
 
@@ -64,11 +64,13 @@ class Counts:
                 log.error("Requests were served, but not counted: %s.", type(error).__name__)
 
     def _write(self) -> None:
+        if (journal := self._engine().journal).is_behind:
+            journal.catch_up()
         with self._lock:
             counts, steps, self._counts, self._steps = self._counts, self._steps, Counter(), []
         if not counts and not steps:
             return
-        with self._engine().journal.writing() as database:
+        with journal.writing() as database:
             if database:
                 added = counts.copy()
                 for at, agent, step, screen in steps:
@@ -116,14 +118,13 @@ def _counted(report: Report) -> Iterator[tuple[str, str, str, int]]:
         yield from ((tool, "defused", "", 1) for tool in report.defused)
     elif isinstance(report, Failed):
         yield "", "failed", str(report.status), report.status != 426
+    elif isinstance(report, Checked):
+        yield "", "gate", "checked", 1
+        yield "", "gate", "fired", bool(report.failed)
+        yield from (("", "check failed", check[:200], 1) for check in report.failed)
+        yield from (("", "check fixed", check[:200], check not in report.failed) for check in report.failed_before)
     elif isinstance(report, Gated):
-        yield "", "gate", "checked", bool(report.rounds)
-        yield "", "gate", "fired", any(report.rounds)
         yield "", "gate", report.outcome, 1
-        for number, failed in enumerate(report.rounds, 1):
-            for check in failed:
-                yield "", "check failed", check[:200], 1
-                yield "", "check fixed", check[:200], number < len(report.rounds) and check not in report.rounds[number]
 
 
 def _excerpt(text: str) -> str:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, generate_latest, multiprocess
 
-from ..reports import Failed, Gated, Passed, Replied, Report, Sent
+from ..reports import Checked, Failed, Gated, Passed, Replied, Report, Sent
 from .labels import agent_of
 
 SHARED_FOLDER = "PROMETHEUS_MULTIPROC_DIR"
@@ -28,6 +28,7 @@ class Metrics:
         self._defused = counter("defused", "Tool calls that were defused.")
         self._passed = counter("passed_uncleaned", "Requests of no known API.")
         self._failed = counter("failures", "Requests that were refused, or whose upstream failed.", "status")
+        self._checked = counter("gate_rounds", "Times that the checks ran.", "outcome")
         self._gated = counter("gated_replies", "Replies that were due for the checks.", "outcome")
         self._seconds = Histogram(
             "toolwash_cleaning_seconds", "Time to clean a request.", buckets=_SECONDS, registry=registry
@@ -54,6 +55,8 @@ class Metrics:
             self._passed.inc()
         elif isinstance(report, Failed):
             self._failed.labels(report.status).inc()
+        elif isinstance(report, Checked):
+            self._checked.labels("failed" if report.failed else "passed").inc()
         elif isinstance(report, Gated):
             self._gated.labels(report.outcome).inc()
 
