@@ -34,6 +34,7 @@ CREATE TABLE IF NOT EXISTS counts (
 PRAGMA user_version = {_VERSION};
 """
 _MOST_CHANGES, _MOST_EXCERPTS, _DAYS_OF_COUNTS = 50_000, 500, 400
+_MOST_WAITING, _MOST_WAITING_BYTES = 1000, 2**24
 _SECONDS_BETWEEN_TRIES = 5
 _SECONDS_BETWEEN_SWEEPS = 600
 
@@ -45,19 +46,37 @@ class Journal:
         self._connection: sqlite3.Connection | None = None
         self._failed_at = self._warned_at = self._swept_at = float("-inf")
         self._unswept = 0
+        self._waiting: list[tuple[str, float, int, bytes]] = []
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether texts wait to be written. Their results are cached, so no request brings them again."""
+        return bool(self._waiting)
 
     def keep(self, texts: Iterable[Kept]) -> None:
         now = time.time()
         rows = [(kept.ref, now, len(data := kept.text.encode("utf-8", "replace")), data) for kept in texts]
         if not rows:
             return
+        with self._lock:
+            self._waiting += [row for row in rows if row[2] <= self._limits.max_bytes]
+        self.catch_up()
+
+    def catch_up(self) -> None:
+        """Write the texts that wait. If that fails, the latest of them wait on."""
         with self.writing() as database:
             if database:
                 database.executemany(
                     "INSERT INTO texts VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET kept_at = excluded.kept_at",
-                    [row for row in rows if row[2] <= self._limits.max_bytes],
+                    self._waiting,
                 )
-                self._unswept += sum(row[2] for row in rows)
+                database.commit()
+                self._unswept += sum(row[2] for row in self._waiting)
+                self._waiting = []
+        with self._lock:
+            size = sum(row[2] for row in self._waiting)
+            while size > _MOST_WAITING_BYTES or len(self._waiting) > _MOST_WAITING:
+                size -= self._waiting.pop(0)[2]
 
     def read(self, ref: str) -> str | None:
         rows = self.query("SELECT text FROM texts WHERE ref = ? AND kept_at > ?", ref, self.oldest)
@@ -92,7 +111,7 @@ class Journal:
         self._swept_at, self._unswept = now, 0
 
     def query(self, statement: str, *values: object) -> list[sqlite3.Row]:
-        if not self.path.exists():
+        if not os.path.exists(self.path):
             return []
         try:
             with contextlib.closing(sqlite3.connect(self.path, timeout=5)) as database:

@@ -1,4 +1,5 @@
 import contextlib
+import re
 import sqlite3
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -95,6 +96,7 @@ def test_requests_are_served_while_it_is_locked_and_counted_afterwards(opened, p
     monkeypatch.setattr(journals, "_SECONDS_BETWEEN_TRIES", 0)
     total = stats.totals(wait_until(lambda: stats.counts(journal, 1)))
     assert (total.requests, total.rules["secret"]) == (2, 2)
+    assert journal.read(re.search(r"toolwash show (\w+)", upstream.last.body.decode())[1])
 
 
 def test_requests_are_served_while_the_disk_is_full(opened, proxies, upstream, caplog, monkeypatch):

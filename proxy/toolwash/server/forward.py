@@ -51,7 +51,7 @@ class Forward:
             for url in (settings.upstream, *settings.upstreams.values())
             if url.startswith("https")
         }
-        if _MODEL_HOST.fullmatch(host) or host in own or host in settings.model_hosts:
+        if _MODEL_HOST.fullmatch(host) or host in own or host in map(str.lower, settings.model_hosts):
             await connection.intercept(host, port, self._store, early)
         else:
             await connection.pipe(host, port, corporate, early)

@@ -1,7 +1,5 @@
 """Who may use the proxy."""
 
-from urllib.parse import urlsplit
-
 from mitmproxy import http
 
 from ..apis.wire import RequestError
@@ -31,12 +29,13 @@ def admit(request: http.Request, settings: Settings, on_loopback: bool) -> None:
     host = headers.get("host", "localhost")
     name = host if host.endswith("]") else host.rpartition(":")[0] or host
     # A page can point a name of its own at 127.0.0.1.
-    if on_loopback and not is_loopback(name) and name.lower() not in settings.allowed_hosts:
+    if on_loopback and not is_loopback(name) and name.lower() not in map(str.lower, settings.allowed_hosts):
         raise RequestError(
             "This Host is not allowed; use 127.0.0.1, or add the name to allowed_hosts in the settings.", 403
         )
-    origin = headers.get("origin", "")
-    is_foreign = origin == "null" or (origin.startswith("http") and urlsplit(origin).netloc != host)
+    # Desktop apps have schemes of their own, which no page can send.
+    scheme, _, origin = headers.get("origin", "").lower().partition("://")
+    is_foreign = scheme in ("null", "file", "http", "https") and origin != host.lower()
     is_link = (
         headers.get("sec-fetch-dest") == "document"
         and request.method == "GET"

@@ -6,6 +6,7 @@ takes its place. Nothing reaches an upstream here but what `ask` is given, so a 
 
 import asyncio
 import contextlib
+import logging
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -17,14 +18,16 @@ from mitmproxy.proxy.context import Context
 from mitmproxy.proxy.layers import http as layers
 
 from ..apis.wire import RequestError
-from .parsers import ReplyBuffer, parser_in
+from .parsers import Buffer, parser_in
 
 if TYPE_CHECKING:
     from .listener import Connection
     from .screen import Screen
     from .upstreams import Corporate
 
+log = logging.getLogger("toolwash")
 _LONGEST_HEAD = 256 * 1024
+_TLS_HELLO = b"\x16\x03\x01"
 _MOST_UNREAD_PIECES = 64
 _SECONDS_AWAKE = 60
 """mitmproxy closes a connection after ten silent minutes, so a long wait shows activity this often."""
@@ -152,7 +155,7 @@ class Link:
                 raise UpstreamError(error)
             self._server, self._is_asking = server, True
             if isinstance(parser := parser_in(self._parsers[server]), layers.Http1Client):
-                parser.buf = ReplyBuffer(parser)
+                parser.buf = Buffer(parser)
             sent = [layers.RequestHeaders(self._id, request, not body), layers.RequestData(self._id, body)]
             await self._do(*(layers.SendHttp(part, server) for part in (*sent, layers.RequestEndOfMessage(self._id))))
             del body, sent
@@ -224,6 +227,8 @@ class Streams(layers.HttpLayer):
 
     def make_stream(self, stream_id: int) -> layer.CommandGenerator[None]:
         self.streams[stream_id] = Link(self, stream_id)  # type: ignore[assignment]
+        if (parser := parser_in(self.connections[self.context.client])) and not isinstance(parser.buf, Buffer):
+            parser.buf = Buffer(parser)
         yield from ()
 
     def _handle_event(self, event: events.Event) -> layer.CommandGenerator[None]:
@@ -235,4 +240,7 @@ class Streams(layers.HttpLayer):
         if isinstance(event, events.DataReceived):
             parser = parser_in(self.connections.get(event.connection))
             if parser and len(parser.buf) > _LONGEST_HEAD:
+                yield commands.CloseConnection(event.connection)
+            elif not self.streams and event.connection is self.context.client and event.data.startswith(_TLS_HELLO):
+                log.warning("A client tried HTTPS here. Give it an http:// URL, or start with --tls-cert.")
                 yield commands.CloseConnection(event.connection)

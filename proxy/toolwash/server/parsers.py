@@ -1,4 +1,4 @@
-"""mitmproxy's HTTP/1 parsers, and the two legal things in a reply that they cannot read."""
+"""mitmproxy's HTTP/1 parsers, and the two legal things that they cannot read."""
 
 import re
 
@@ -15,16 +15,19 @@ def parser_in(layer: object) -> Http1Client | Http1Server | None:
     return layer if isinstance(layer, Http1Client | Http1Server) else None
 
 
-class ReplyBuffer(ReceiveBuffer):
-    """Drops heads such as 103 Early Hints, which would pass for the reply, and trailers, which would raise."""
+class Buffer(ReceiveBuffer):
+    """Drops heads such as 103 Early Hints, which would pass for the reply, and trailers, which would raise.
 
-    def __init__(self, parser: Http1Client) -> None:
-        super().__init__()
+    It takes over from the parser's own buffer, with what that holds.
+    """
+
+    def __init__(self, parser: Http1Client | Http1Server) -> None:
+        vars(self).update(vars(parser.buf))
         self._parser = parser
 
     def maybe_extract_lines(self) -> list[bytearray] | None:
         lines = super().maybe_extract_lines()
-        if lines and self._parser.response:
+        if lines and self._parser.state == self._parser.read_body:
             return []
         while lines and _INTERIM.match(lines[0]):
             lines = super().maybe_extract_lines()

@@ -17,6 +17,7 @@ from ..engine import Engine
 from . import routes, workers
 from .listener import Listener
 from .proxy import Proxy
+from .spool import spooled_log
 
 log = logging.getLogger("toolwash")
 REPORT_ONLY = "REPORT ONLY: nothing is being hidden. Requests go upstream as they came; findings are only counted."
@@ -72,8 +73,9 @@ class Service:
         listener = Listener(partial(routes.serve, self._proxy))
         await listener.start(listening, tls)
         on_ready()
-        await self._stop.wait()
-        await listener.drain(self._proxy.engine.settings.limits.drain_seconds, self._hurry)
+        with spooled_log():
+            await self._stop.wait()
+            await listener.drain(self._proxy.engine.settings.limits.drain_seconds, self._hurry)
 
     def _follow_supervisor(self, loop: asyncio.AbstractEventLoop) -> None:
         while orders := workers.next_orders():

@@ -19,6 +19,7 @@ from toolwash_rules.key import Key
 from ..config import Settings
 from ..engine import Engine
 from .observers.metrics import SHARED_FOLDER
+from .spool import spooled_log
 
 log = logging.getLogger("toolwash")
 INHERITED = "TOOLWASH_WORKER_SOCKET"
@@ -59,7 +60,7 @@ class Supervisor:
         for number in (signal.SIGINT, signal.SIGTERM):
             loop.add_signal_handler(number, self._stop)
         on_ready()
-        with tempfile.TemporaryDirectory(prefix="toolwash-metrics-") as folder:
+        with spooled_log(), tempfile.TemporaryDirectory(prefix="toolwash-metrics-") as folder:
             await asyncio.gather(*(self._keep_one(folder) for _ in range(count)))
 
     async def _keep_one(self, folder: str) -> None:

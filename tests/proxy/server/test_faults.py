@@ -140,3 +140,15 @@ def test_interim_heads_and_trailers_are_no_part_of_a_reply(proxies, interim):
     with raw_upstream(b"HTTP/1.1 %s\r\n\r\n" % interim, OPENING, b"0\r\nserver-timing: 12\r\n\r\n") as url:
         answer = proxies.start(upstream=url).send(PATH, REQUEST)
     assert (answer.status, answer.body) == (200, FIRST)
+
+
+def test_a_requests_trailers_are_dropped(proxy, upstream):
+    body = json.dumps(ANTHROPIC.request([])).encode()
+    head = b"POST /v1/messages HTTP/1.1\r\ntransfer-encoding: chunked\r\n\r\n"
+    assert proxy.raw(head + b"%x\r\n%s\r\n0\r\nx-sum: 1\r\n\r\n" % (len(body), body)).startswith(b"HTTP/1.1 200")
+    assert upstream.last.body == body and "x-sum" not in upstream.last.headers
+
+
+def test_a_client_that_tries_https_is_not_left_waiting(proxy, caplog):
+    assert proxy.raw(b"\x16\x03\x01\x02\x00\x01") == b""
+    assert "http:// URL" in caplog.text

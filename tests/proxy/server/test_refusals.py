@@ -219,6 +219,8 @@ def test_a_fault_in_a_rule_withholds_that_one_result(proxy, upstream, monkeypatc
         {"origin": "https://page.example"},
         {"origin": "http://localhost:3000"},
         {"origin": "null"},
+        {"origin": "file://"},
+        {"origin": "HTTP://["},
         {"host": "rebound.example"},
         {"sec-fetch-site": "cross-site"},
     ],
