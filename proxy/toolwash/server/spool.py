@@ -47,6 +47,6 @@ def spooled_log() -> Iterator[None]:
     with contextlib.ExitStack() as stack:
         for handler in log.handlers:
             if isinstance(handler, logging.StreamHandler) and handler.stream is sys.stderr:
-                stack.callback(handler.setStream, sys.stderr)
                 handler.setStream(stack.enter_context(Spool(sys.stderr.fileno())))
+                stack.callback(handler.setStream, sys.stderr)
         yield
