@@ -5,19 +5,14 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from toolwash_rules import pipeline
-from toolwash_rules.result import Result
 from toolwash_rules.rulebook import Rulebook
 
 from .advice import RULES
 from .baseline import is_provider_kind
 from .findings import EXPOSURES, Examined, Finding, Report, Secret, Summary, ToolTotal
-from .found import change_texts
-from .moments import excerpt
+from .masking import mask_across
 from .replays import join_replays
-from .strings import suspects
 
-_WORDS = (re.compile(r"[^\s\"'`\\]{6,}"), re.compile(r"[^\s\"'`\\=:,;()<>\[\]{}@/&?]{6,}"), re.compile(r"[\w-]{6,}"))
 _ORDER = {rule: index for index, rule in enumerate(RULES)}
 _PLACES = {
     "header": "a request's header",
@@ -31,7 +26,7 @@ def assemble(files: Sequence[Examined], rulebook: Rulebook) -> Report:
     """Nothing fails yet: `baseline.judge` decides that."""
     files = sorted(files, key=lambda examined: examined.file)
     join_replays(files)
-    _hide_across(files, rulebook)
+    mask_across(files, rulebook)
     groups: dict[tuple[str, ...], list[Finding]] = {}
     findings = []
     for examined in files:
@@ -48,37 +43,6 @@ def assemble(files: Sequence[Examined], rulebook: Rulebook) -> Report:
     findings.sort(key=lambda finding: (_ORDER[finding.rule], finding.secret or 0))
     timelines = [timeline for examined in files for timeline in examined.timelines if timeline.turns]
     return Report(findings, secrets, _summary(files, findings), timelines)
-
-
-def _hide_across(files: Sequence[Examined], rulebook: Rulebook) -> None:
-    """One file's secret may stand bare in another's text, or in a file's name. Only its tag is known here."""
-    kinds = {tag: finding.kind for examined in files for finding, tags in examined.findings for tag in tags}
-    kinds |= {plain: kinds[tag] for examined in files for tag, plain in examined.plain_tags.items() if tag in kinds}
-    marks: dict[str, str] = {}
-
-    def mark(found: re.Match[str]) -> str:
-        if found[0] not in marks:
-            kind = kinds.get(rulebook.key.tag(found[0]))
-            marks[found[0]] = f"[REDACTED:{kind}]" if kind else found[0]
-        return marks[found[0]]
-
-    def hidden(text: str) -> str:
-        for pattern in _WORDS if kinds else ():
-            text = pattern.sub(mark, text)
-        return text if text.isascii() else text.encode("utf-8", "replace").decode()
-
-    telling = set(suspects([examined.file for examined in files], rulebook.context()))
-    for examined in files:
-        change_texts(examined, hidden)
-        if examined.file in telling:
-            examined.file = excerpt(pipeline.clean_prose(Result((examined.file,)), rulebook.context()).text, 10_000)
-        examined.file = hidden(examined.file)
-        for finding, _ in examined.findings:
-            finding.file = examined.file
-        for problem in examined.problems:
-            problem.file = examined.file
-        for timeline in examined.timelines:
-            timeline.file = examined.file
 
 
 def _describe(finding: Finding, counts: Counter[str]) -> None:

@@ -13,7 +13,9 @@ from toolwash_rules.userfiles import read_text
 from .findings import Finding, Report
 
 VERSION = 1
-_TOLD_BY_CONTEXT = frozenset(["password", "secret", "token", "api-key", "session", "basic-auth", "number"])
+_TOLD_BY_CONTEXT = frozenset(
+    ["password", "secret", "token", "api-key", "credential", "session", "basic-auth", "number"]
+)
 
 
 class Known(msgspec.Struct, frozen=True, order=True):
@@ -52,7 +54,11 @@ def load(path: Path, may_be_new: bool = False) -> list[Known]:
         return []
     try:
         file = msgspec.json.decode(text, type=_File)
-    except (msgspec.DecodeError, RecursionError):
+    except (msgspec.DecodeError, RecursionError) as error:
+        if '"toolwash_baseline"' in text:
+            raise SetupError(
+                f"The baseline {path} is damaged ({error}); make it again with --update-baseline."
+            ) from None
         raise SetupError(f"{path} is not a toolwash baseline; make one in a new file with --update-baseline.") from None
     if file.toolwash_baseline != VERSION:
         raise SetupError(f"The baseline {path} is not of version {VERSION}; make it again with --update-baseline.")

@@ -17,6 +17,7 @@ from .findings import Examined
 from .found import Found
 from .inputs import Input
 from .loose import Loose, Origin
+from .masking import mask_within
 from .moments import UNCHECKED, Moment, moment_of
 from .places import Place
 from .readers import Readers
@@ -70,7 +71,7 @@ class Examiner:
         if not examined.format:
             self._unrecognised()
         examined.plain_tags = self.found.plain_tags
-        self.found.hide_in(examined)
+        mask_within(examined, self.found.secrets)
         return examined
 
     def _unrecognised(self) -> None:

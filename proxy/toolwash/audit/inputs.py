@@ -85,22 +85,6 @@ def without(inputs: list[Input], outputs: Iterable[Path]) -> list[Input]:
     return kept
 
 
-def agents_files() -> list[Input]:
-    """This user's transcripts, and the files in which the agents keep long output."""
-
-    def folder(variable: str, default: str) -> Path:
-        return Path(os.environ.get(variable) or Path.home() / default)
-
-    places = {
-        folder("CLAUDE_CONFIG_DIR", ".claude"): ("projects", "history.jsonl"),
-        folder("CODEX_HOME", ".codex"): ("sessions", "archived_sessions", "history.jsonl", "thread_history*.sqlite"),
-        folder("GEMINI_CLI_HOME", "") / ".gemini" / "tmp": ("*/chats", "*/tool-outputs", "*/logs.json"),
-        folder("XDG_DATA_HOME", ".local/share") / "opencode": ("opencode*.db", "tool-output"),
-    }
-    paths = [path for base, patterns in places.items() for pattern in patterns for path in sorted(base.glob(pattern))]
-    return [one for path in paths for one in _under(str(path), path.anchor, is_named=False)]
-
-
 def _named(name: str) -> list[Input]:
     if not name:
         raise SetupError("One of the paths is empty; name a file or a folder.")
@@ -111,14 +95,14 @@ def _named(name: str) -> list[Input]:
 
 def _local(name: str) -> Iterator[Input]:
     if os.path.lexists(name) or not re.search(r"[*?\[]", name):
-        yield from _under(name, name if os.path.isdir(name) else os.path.dirname(name), is_named=True)
+        yield from files_under(name, name if os.path.isdir(name) else os.path.dirname(name), is_named=True)
     else:
         base = os.path.dirname(re.split(r"[*?\[]", name)[0])
         for match in sorted(glob.glob(os.path.expanduser(name), recursive=True)):
-            yield from _under(match, os.path.expanduser(base), is_named=False)
+            yield from files_under(match, os.path.expanduser(base), is_named=False)
 
 
-def _under(name: str, base: str, is_named: bool) -> Iterator[Input]:
+def files_under(name: str, base: str, is_named: bool) -> Iterator[Input]:
     if not os.path.isdir(name):
         # SQLite reads these with their database.
         if not (name.endswith(("-wal", "-shm", "-journal")) and os.path.isfile(name.rpartition("-")[0])):
@@ -134,7 +118,7 @@ def _under(name: str, base: str, is_named: bool) -> Iterator[Input]:
         is_lost = _RECORDING_NAME.search(entry.name) and not os.path.exists(entry.path)
         is_entered = entry.is_dir(follow_symlinks=False) and entry.name not in _NOT_ENTERED
         if is_lost or is_entered or os.path.isfile(entry.path):
-            yield from _under(os.path.normpath(entry.path), base, is_named=False)
+            yield from files_under(os.path.normpath(entry.path), base, is_named=False)
 
 
 def _fsspec() -> Any:

@@ -13,7 +13,8 @@ from .findings import Exposure
 from .found import Found
 from .moments import Note, notes_of
 from .places import Place
-from .strings import pieces, suspects
+from .strings import pieces
+from .suspects import suspects
 from .tally import Tally
 
 _BATCH, _MOST_WAITING, _MOST_REMEMBERED = 2**20, 20_000, 500_000

@@ -13,7 +13,8 @@ from ..apis.wire import Json
 from .containers.record import parsed
 from .containers.spelling import respelled
 from .moments import Note, notes_of
-from .strings import pieces, suspects
+from .strings import pieces
+from .suspects import suspects
 
 _IN_LOGIN = re.compile(rf"\A(https?://[^/@\[]*){PLACEHOLDER.pattern}(?=[^/@]*@\S*\Z)")
 _LINE = re.compile(r"[^\r\n]+")

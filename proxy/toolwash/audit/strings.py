@@ -1,13 +1,9 @@
-"""The strings of a record, each as the secret rules should see it, and a quick way to pass over the clean ones."""
+"""The strings of a record, each as the secret rules should see it."""
 
 import re
-from bisect import bisect_right
-from collections.abc import Container, Sequence
+from collections.abc import Container
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import accumulate
-
-from toolwash_rules.context import Context
 
 from ..apis.wire import Json, text_at
 from .containers.record import DEEPEST, TOO_DEEP, Unreadable
@@ -29,7 +25,6 @@ _TEXTS = frozenset(
     "command message url uri path type role name".split()
 )
 _SIGNATURES = ("signature", "thoughtSignature", "thought_signature", "encrypted_content", "encrypted_index")
-_BETWEEN = "\n\n.\n\n"
 _VALUE_KEYS = frozenset(["value", "stringValue"])
 
 
@@ -120,14 +115,3 @@ def _name(holder: Json, key: Json, inherited: str) -> str:
     if not isinstance(name, str):
         return str(key)
     return f"Cookie: {name}=" if inherited == "cookies" else name
-
-
-def suspects(texts: Sequence[str], context: Context) -> list[str]:
-    """Those that may hold a secret. A scan has a high fixed cost, so all are scanned as one text."""
-    if len(texts) < 2:
-        return list(texts)
-    joined = _BETWEEN.join(texts)
-    hits = [*(hit for hit in context.scanner.scan(joined) if not hit.spared), *context.known.find(joined)]
-    starts = [0, *accumulate(len(text) + len(_BETWEEN) for text in texts[:-1])] if hits else []
-    spans = ((bisect_right(starts, hit.start) - 1, bisect_right(starts, hit.end - 1)) for hit in hits)
-    return [texts[index] for index in sorted({index for span in spans for index in range(*span)})]

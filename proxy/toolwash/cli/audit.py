@@ -8,6 +8,7 @@ import typer
 from toolwash_rules.faults import SetupError
 
 from ..audit.advice import FAIL_ON, rules_named
+from ..wording import counted
 from .terminal import ConfigOption, complain, emit, start_loading_rules
 
 
@@ -62,13 +63,14 @@ def audit(
     start_loading_rules()
     from ..audit import atomic, inputs, run
     from ..audit import baseline as baselines
+    from ..audit.agents import agents_files
     from ..audit.progress import progress
     from ..audit.reports import REPORTS, words
     from ..config import load_settings
 
     settings = load_settings(config)
     known = baselines.load(baseline, may_be_new=update_baseline) if baseline else []
-    found = inputs.expand(paths or ([] if agents else [inputs.STDIN]), inputs.agents_files() if agents else [])
+    found = inputs.expand(paths or ([] if agents else [inputs.STDIN]), agents_files() if agents else [])
     if not found:
         raise SetupError("Found no transcript of Claude Code, Codex, Gemini CLI or opencode; name the files to audit.")
     found = inputs.without(found, [path for path in (output, baseline) if path])
@@ -82,7 +84,7 @@ def audit(
     elif baseline and update_baseline:
         known = baselines.of(report)
         atomic.write(baseline, baselines.dumps(known))
-        complain(f"Wrote {words.counted(len(known), 'finding')} to {baseline}.")
+        complain(f"Wrote {counted(len(known), 'finding')} to {baseline}.")
     baselines.judge(report, rules, known)
     if baseline and any(finding.fails and not baselines.can_be_accepted(finding) for finding in report.findings):
         complain("A baseline never accepts a provider's token or a private key. Put known fakes in secrets.allow.")

@@ -4,7 +4,8 @@ import typer
 
 from toolwash_rules.faults import SetupError
 
-from .terminal import ConfigOption, inert
+from ..wording import counted, inert
+from .terminal import ConfigOption
 
 
 def doctor(
@@ -28,5 +29,5 @@ def doctor(
     for line in check(config, url):
         print(f"{line.verdict:<5}{inert(line.text)}", flush=True)
         faults += line.verdict == "FIX"
-    print(f"\n{faults} thing{'s' * (faults > 1)} to fix." if faults else "\nNothing to fix.")
+    print(f"\n{counted(faults, 'thing')} to fix." if faults else "\nNothing to fix.")
     raise typer.Exit(1 if faults else 0)

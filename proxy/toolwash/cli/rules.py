@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from .terminal import ConfigOption, emit, inert, read_input
+from ..wording import inert
+from .terminal import ConfigOption, emit, read_input
 
 if TYPE_CHECKING:
     from toolwash_rules.rulebook import Rulebook

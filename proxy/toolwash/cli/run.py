@@ -1,9 +1,9 @@
-import logging
 import shutil
 from typing import Annotated
 
 import typer
 
+from .logs import log_to
 from .terminal import CheckOption, ConfigOption, RecordOption, complain, recorder, start_loading_rules
 
 
@@ -42,7 +42,7 @@ def run(
 
     settings = with_options(load_settings(config), upstream, check or ())
     engine, tally = Engine(settings, load_key()), Tally(has_checks=bool(settings.gate.checks))
-    _keep_off_screen(tally)
+    log_to(tally)  # the screen is the agent's
     with (
         keeping_count(lambda: engine, recorder(record)) as observers,
         behind_proxy(command, engine, [tally, *observers], overrides=bool(upstream), forwards=forward) as launch,
@@ -54,10 +54,3 @@ def run(
     for line in [*tally.lines(), *[REPORT_ONLY] * settings.report_only]:
         complain(line)
     raise typer.Exit(status)
-
-
-def _keep_off_screen(handler: logging.Handler) -> None:
-    """The screen is the agent's. Our messages wait in the handler; libraries' may quote a request, and are dropped."""
-    logging.getLogger("toolwash").addHandler(handler)
-    logging.getLogger().addHandler(logging.NullHandler())
-    logging.captureWarnings(True)

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from ..wording import counted
 from .terminal import ConfigOption, complain, emit, start_loading_rules
 
 
@@ -23,7 +24,7 @@ def scrub(
     start_loading_rules()
     from ..audit import inputs
     from ..audit.progress import progress
-    from ..audit.reports.words import counted, one_line
+    from ..audit.reports.words import one_line
     from ..audit.scrub import scrub as write_copies
     from ..config import load_settings
 

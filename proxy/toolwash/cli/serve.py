@@ -11,7 +11,8 @@ import typer
 
 from toolwash_rules.faults import SetupError
 
-from .terminal import CheckOption, ConfigOption, RecordOption, log_to_console, recorder, start_loading_rules
+from .logs import log_to_console
+from .terminal import CheckOption, ConfigOption, RecordOption, recorder, start_loading_rules
 
 if TYPE_CHECKING:
     from ..config import Settings

@@ -3,7 +3,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from .terminal import ConfigOption, emit, inert
+from ..wording import inert
+from .terminal import ConfigOption, emit
 
 if TYPE_CHECKING:
     from ..stats import Totals

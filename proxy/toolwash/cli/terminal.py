@@ -1,10 +1,6 @@
 """What the commands share: their input, their output and their common options."""
 
-import json
-import logging
-import re
 import sys
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,6 +8,8 @@ import typer
 
 from toolwash_rules.faults import SetupError
 from toolwash_rules.userfiles import decode
+
+from ..wording import inert
 
 if TYPE_CHECKING:
     from ..audit.record import Recorder
@@ -28,12 +26,6 @@ RecordOption = Annotated[
     Path | None,
     typer.Option("--record", help="Append the cleaned traffic to this file, for `audit`.", show_default=False),
 ]
-_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]|\r(?!\n)")
-
-
-def inert(text: str) -> str:
-    """The text with the characters that command a terminal spelled out."""
-    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def emit(text: str) -> None:
@@ -69,23 +61,3 @@ def recorder(path: Path | None) -> "Recorder | None":
     from ..audit.record import Recorder
 
     return Recorder(path)
-
-
-class _JsonLines(logging.Formatter):
-    def format(self, record: logging.LogRecord) -> str:
-        time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
-        line = {"time": time, "level": record.levelname.lower(), "pid": record.process, "message": record.getMessage()}
-        return json.dumps(line | getattr(record, "fields", {}))
-
-
-def log_to_console(*, as_json: bool) -> None:
-    handler = logging.StreamHandler(sys.stderr)
-    handler.setFormatter(_JsonLines() if as_json else logging.Formatter("%(asctime)s %(message)s", "%H:%M:%S"))
-    log = logging.getLogger("toolwash")
-    log.addHandler(handler)
-    log.setLevel(logging.INFO)
-    # Libraries' messages may quote requests, and come with tracebacks.
-    log.propagate = False
-    logging.getLogger().addHandler(logging.NullHandler())
-    logging.captureWarnings(True)
-    logging.raiseExceptions = False

@@ -12,12 +12,13 @@ from toolwash_rules.key import Key
 from ..apis.api import Message
 from ..config import Gate, Settings
 from ..engine import Engine
+from ..loopback import serving
 from ..server import private_proxy
 from ..server.reports import Gated, Report
 from . import gate
 from .agent import work
 from .display import compare
-from .model import MOVES, Model, results, serving
+from .model import MOVES, Model, results
 from .project import SECRETS, Project
 
 
@@ -71,11 +72,8 @@ def _run_gated(console: Console, project: Project) -> bool:
 def _show_moves(console: Console, held: list[Message], seen: list[Message]) -> None:
     steps = zip(MOVES, results(held), results(seen), held[1::2], seen[1::2], strict=False)
     for number, (move, raw, cleaned, received, written) in enumerate(steps, 1):
-        heading, got, wrote = (
-            f"{number}. {move.title} ({move.tool})",
-            received["content"][0]["input"],
-            written["content"][0]["input"],
-        )
+        heading = f"{number}. {move.title} ({move.tool})"
+        got, wrote = received["content"][0]["input"], written["content"][0]["input"]
         saw = "The model saw" + (", marked as an error" if cleaned.get("is_error") else ""), cleaned["content"]
         if got == wrote:
             compare(console, heading, ("It would have seen", raw["content"]), saw)

@@ -1,17 +1,8 @@
 """The plainest agent there is: it runs what the model asks for, and sends back whatever came out."""
 
-import json
-import urllib.request
-
 from ..apis.api import Message
+from ..loopback import post
 from .project import TOOLS, Project
-
-
-def post(url: str, request: Message) -> Message:
-    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    sent = urllib.request.Request(url, json.dumps(request).encode(), {"content-type": "application/json"})
-    with opener.open(sent, timeout=60) as response:
-        return dict(json.load(response))
 
 
 def work(base_url: str, project: Project, task: str) -> list[Message]:

@@ -1,12 +1,8 @@
 """A scripted model on loopback. It knows only what reaches it, so it copies placeholders as a real one does."""
 
-import contextlib
-import json
 import re
-import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from ..apis.api import Message
 
@@ -65,27 +61,3 @@ class Model:
             block = {"type": "tool_use", "id": f"toolu_{len(seen)}", "name": move.tool, "input": arguments}
         reason = "tool_use" if block["type"] == "tool_use" else "end_turn"
         return {"type": "message", "role": "assistant", "content": [block], "stop_reason": reason}
-
-
-@contextlib.contextmanager
-def serving(reply: Callable[[Message], Message]) -> Iterator[str]:
-    """Answers each POST with JSON, on a free port of loopback. Gives its URL."""
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self) -> None:
-            body = json.dumps(reply(json.loads(self.rfile.read(int(self.headers["content-length"]))))).encode()
-            self.send_response(200)
-            self.send_header("content-type", "application/json")
-            self.send_header("content-length", str(len(body)))
-            self.end_headers()
-            self.wfile.write(body)
-
-        def log_message(self, format: str, *args: object) -> None:
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
-        try:
-            yield f"http://127.0.0.1:{server.server_port}"
-        finally:
-            server.shutdown()

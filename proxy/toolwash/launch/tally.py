@@ -8,6 +8,7 @@ from toolwash_rules.result import Finding
 from ..server.observers.console import summary
 from ..server.observers.labels import label
 from ..server.reports import Failed, Gated, Passed, Replied, Report, Sent
+from ..wording import counted
 
 _MOST_WARNINGS = 10
 
@@ -63,10 +64,10 @@ class Tally(logging.Handler):
                 "Try `toolwash doctor`, or --forward for an agent that takes no base URL.",
             ]
         done = [summary(self._findings.values())]
-        done += [f"put back {_counted(self._restored, 'secret')}"] * bool(self._restored)
-        done += [f"defused {_counted(self._defused, 'call')}"] * bool(self._defused)
+        done += [f"put back {counted(self._restored, 'secret')}"] * bool(self._restored)
+        done += [f"defused {counted(self._defused, 'call')}"] * bool(self._defused)
         said = ", ".join(filter(None, done)) or "nothing needed cleaning"
-        return [*lines, f"{_counted(self.requests, 'model request')}: {said}.", *self._gate_lines()]
+        return [*lines, f"{counted(self.requests, 'model request')}: {said}.", *self._gate_lines()]
 
     def _gate_lines(self) -> list[str]:
         if not self._verdicts:
@@ -76,11 +77,7 @@ class Tally(logging.Handler):
         lines = [f"UNVERIFIED: the checks did not run on a reply, as {reason}." for reason in reasons]
         if last.is_verified:
             failed = sum(map(bool, last.rounds))
-            lines.append("All checks passed" + f", after {_counted(failed, 'failed round')}" * bool(failed) + ".")
+            lines.append("All checks passed" + f", after {counted(failed, 'failed round')}" * bool(failed) + ".")
         elif last.rounds:
             lines.append(f"UNVERIFIED: these checks failed at the end: {'; '.join(last.rounds[-1])}.")
         return lines
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"

@@ -3,10 +3,7 @@
 import json
 import secrets
 import tempfile
-import threading
 import urllib.error
-import urllib.request
-from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import msgspec
@@ -15,8 +12,10 @@ from toolwash_rules.key import Key
 from toolwash_rules.notices import PLACEHOLDER
 from toolwash_rules.secrets.pack import spell
 
+from ..apis.api import Message
 from ..config import Settings
 from ..engine import Engine
+from ..loopback import post, serving
 from ..server import private_proxy
 
 
@@ -30,39 +29,20 @@ def what_fails(settings: Settings, key: Key) -> str:
     result = {"type": "tool_result", "tool_use_id": "Read", "content": f"GITHUB_TOKEN={token}\n"}
     request = {"model": "mock", "messages": [_reply("Read", file_path=".env"), {"role": "user", "content": [result]}]}
 
-    class Mock(BaseHTTPRequestHandler):
-        def do_POST(self) -> None:
-            received.append(self.rfile.read(int(self.headers["content-length"])).decode())
-            mark = "".join(PLACEHOLDER.findall(received[-1])[:1])
-            body = json.dumps({"type": "message", **_reply("Edit", file_path=".env", old_string=mark, new_string="")})
-            self.send_response(200)
-            self.send_header("content-type", "application/json")
-            self.send_header("content-length", str(len(body)))
-            self.end_headers()
-            self.wfile.write(body.encode())
+    def edit(sent: Message) -> Message:
+        received.append(json.dumps(sent))
+        mark = "".join(PLACEHOLDER.findall(received[-1])[:1])
+        return {"type": "message", **_reply("Edit", file_path=".env", old_string=mark, new_string="")}
 
-        def log_message(self, format: str, *args: object) -> None:
-            pass
-
-    with tempfile.TemporaryDirectory() as folder, HTTPServer(("127.0.0.1", 0), Mock) as mock:
-        upstream = f"http://127.0.0.1:{mock.server_port}"
+    with tempfile.TemporaryDirectory() as folder, serving(edit) as upstream:
         engine = Engine(msgspec.structs.replace(settings, upstream=upstream, upstreams={}), key, Path(folder))
-        threading.Thread(target=mock.serve_forever, args=[0.02], daemon=True).start()
         try:
             with private_proxy(engine) as url:
-                answer = _post(f"{url}/v1/messages", request)
+                answer = json.dumps(post(f"{url}/v1/messages", request))
         except urllib.error.HTTPError as error:
             return f"The proxy refused a small request with status {error.code}; check [limits] in the settings."
         finally:
-            mock.shutdown()
             engine.journal.close()
     if token in "".join(received):
         return "A made-up GitHub token reached the mock; check `allow_patterns` under [secrets] in the settings."
     return "" if token in answer else "A hidden secret was not put back into an edit; check [roles] in the settings."
-
-
-def _post(url: str, request: object) -> str:
-    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    sent = urllib.request.Request(url, json.dumps(request).encode(), {"content-type": "application/json"})
-    with opener.open(sent, timeout=60) as response:
-        return str(response.read().decode())

@@ -59,7 +59,7 @@ def test_a_baseline_survives_a_new_recording_and_accepts_nothing_new(tmp_path):
         written(tmp_path, files.har(uses), "a.har")
         return toolwash("audit", "a.har", "--baseline", "known.json", *words, cwd=tmp_path)
 
-    password = Use("read_file", {"path": "/a/.env"}, f"DB_PASSWORD={PASSWORD}")
+    password = Use("read_file", {"path": "/a/.env"}, f"DB_PASSWORD={PASSWORD}\nAPP_CREDENTIAL={TOKEN[4:]}")
     assert audit([password, *USES[1:]], "--update-baseline").returncode == 0
     assert PASSWORD not in (tmp_path / "known.json").read_text()
     again = [
@@ -72,6 +72,14 @@ def test_a_baseline_survives_a_new_recording_and_accepts_nothing_new(tmp_path):
     assert done.returncode == 1
     assert "never accepts" in done.stderr
     assert audit([Use("read_file", {"path": "/a/.env"}, f"DB_PASSWORD={github_token(5)}")]).returncode == 1
+
+
+def test_a_damaged_baseline_is_refused_with_its_fault_and_can_be_made_again(tmp_path):
+    written(tmp_path, files.har(USES[1:]), "a.har")
+    written(tmp_path, b'{"toolwash_baseline": 1, "findings": [{"file": "a.har"}]}', "known.json")
+    done = toolwash("audit", "a.har", "--baseline", "known.json", cwd=tmp_path)
+    assert (done.returncode, "missing required field `rule`" in done.stderr) == (2, True)
+    assert toolwash("audit", "a.har", "--baseline", "known.json", "--update-baseline", cwd=tmp_path).returncode == 0
 
 
 def test_agents_finds_this_users_transcripts(tmp_path):

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import jinja2
 
+from ...wording import counted, inert
 from ..findings import Report, Timeline
 from . import words
 
@@ -23,7 +24,7 @@ def render(report: Report) -> str:
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
-        finalize=lambda value: words.visible(value) if type(value) is str else value,
+        finalize=lambda value: inert(value) if type(value) is str else value,
     )
     environment.filters |= {"number": "{:,}".format, "marked": _MARK.split}
     style, script = ((_HERE / name).read_text("utf-8") for name in ("report.css", "report.js"))
@@ -43,6 +44,7 @@ def render(report: Report) -> str:
         by_findings=[(total.tool, total.findings) for total in tools[:8]],
         by_saving=sorted(((total.tool, total.characters_saved) for total in tools), key=lambda row: -row[1])[:8],
         words=words,
+        counted=counted,
         style=style,
         script=script,
         policy=f"default-src 'none'; style-src '{_hash(style)}'; script-src '{_hash(script)}'",

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
+from ...wording import counted
 from ..advice import RULES
 from ..findings import Finding, Report, Secret
 from . import words
@@ -17,7 +18,7 @@ def render(report: Report) -> str:
 def _lines(report: Report) -> Iterator[str]:
     for rule, group in groupby((found for found in report.findings if not found.accepted), lambda found: found.rule):
         findings, advice = list(group), RULES[rule]
-        yield f"{rule}: {words.counted(len(findings), 'finding')}{'' if findings[0].fails else ' (not failing)'}"
+        yield f"{rule}: {counted(len(findings), 'finding')}{'' if findings[0].fails else ' (not failing)'}"
         yield from (f"  {advice.why}", f"  {advice.what_to_do}", "")
         if rule == "secret":
             for number, places in groupby(findings, lambda found: found.secret or 0):

@@ -1,24 +1,12 @@
 """The phrases that the reports share."""
 
-import re
-
+from ...wording import counted, inert
 from ..findings import Finding, Report, Secret
-
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
-
-
-def visible(text: str) -> str:
-    """With the characters spelled out that command a terminal, reorder text or are not allowed in XML."""
-    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
 
 
 def one_line(text: str) -> str:
     """A CI runner obeys a line that starts with `::`, and `##[` anywhere."""
-    return visible(text).replace("\n", "\\n").replace("##[", "##\\[").replace("##vso[", "##vso\\[")
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    return inert(text.replace("\r\n", "\n")).replace("\n", "\\n").replace("##[", "##\\[").replace("##vso[", "##vso\\[")
 
 
 def exposure(found: Finding | Secret) -> str:
