@@ -17,7 +17,7 @@ from .loose import Loose, Origin
 from .moments import Moment, moment_of
 from .places import Place
 from .readers.items import Exchange, Recorded
-from .replies import events_of, fragments, joined, reply_of
+from .replies import BESIDE_DATA, events_of, fragments, joined, reply_of
 from .tally import Tally, Thread
 from .traffic import Traffic, api_of
 
@@ -103,7 +103,7 @@ class Exchanges:
         else:
             values = [parsed(event.data) for event in events]
             texts = [readable(event.data) for event, value in zip(events, values, strict=True) if value is None]
-            self._loose.add(texts, origin)
+            self._loose.add([*texts, *map(readable, dict.fromkeys(BESIDE_DATA.findall(data)))], origin)
         if not any(values):
             self._loose.add([readable(data)], origin)
         self._loose.add_strings(values, origin)

@@ -28,7 +28,7 @@ _SHOWN, _SHOWN_OF_CALL, _LINES = 1500, 200, 6
 _MESSAGES = {
     "empty": "the result says nothing, and gives no exit status",
     "unflagged-error": "the tool crashed, and the result is not marked as an error",
-    "vague-error": "the error has no text",
+    "vague-error": "the error does not say what went wrong",
 }
 
 

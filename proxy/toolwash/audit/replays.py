@@ -6,12 +6,14 @@ from collections.abc import Sequence
 from itertools import accumulate
 
 from .findings import Examined, Finding, SentStep
+from .readers.requests import Requests
 
 
 def join_replays(files: Sequence[Examined]) -> None:
     """A request goes on from another in its folder if it holds all of that one's steps, and more. A copy does not."""
     latest: dict[bytes, Examined] = {}
-    for examined in sorted((one for one in files if one.steps), key=lambda one: len(one.steps)):
+    logged = (one for one in files if one.steps and one.format == Requests.name)
+    for examined in sorted(logged, key=lambda one: len(one.steps)):
         start = os.path.dirname(examined.file).encode("utf-8", "replace")
         *shorter, whole = accumulate(examined.steps, _chained, initial=start)
         if earlier := next((latest.pop(key) for key in reversed(shorter) if key in latest), None):

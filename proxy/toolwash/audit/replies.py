@@ -1,5 +1,6 @@
 """A recorded reply, whole or streamed. A stream spells its texts in fragments, and a secret may span several."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -10,6 +11,8 @@ from ..apis.events import Event, ServerSentEvents
 from ..apis.wire import Json, inner, objects
 from .containers.record import Spot
 
+BESIDE_DATA = re.compile(rb"(?m)^(?!data:)[^\r\n]+")
+"""A stream's other lines: names, ids and comments."""
 _FRAGMENT_KEYS = ("text", "content", "delta", "partial_json", "arguments", "thinking", "reasoning_content", "reasoning")
 _CHANNEL_KEYS = ("type", "index", "output_index", "content_index", "item_id", "thought")
 _PATHS = ("delta", "choices", "tool_calls", "function", "candidates", "content", "parts", "response")
@@ -20,7 +23,7 @@ Channel = tuple[str, str]
 
 def events_of(data: bytes) -> list[Event] | None:
     """None if it is no event stream."""
-    if not data[:100].lstrip().startswith((b"data:", b"event:", b":")):
+    if not data[:100].lstrip().startswith((b"data:", b"event:", b"id:", b"retry:", b":")):
         return None
     framing = ServerSentEvents()
     return framing.feed(data) + framing.close()

@@ -1,6 +1,7 @@
 """Cleans the records of one file, for its scrubbed copy."""
 
 import copy
+from functools import cache, partial
 
 from ..apis.events import Event, ServerSentEvents
 from ..apis.wire import Json, RequestError, objects
@@ -11,7 +12,7 @@ from .containers.spelling import respelled
 from .readers import Readers
 from .readers.items import Exchange, Message
 from .redact import Redactor
-from .replies import events_of, fragments, joined
+from .replies import BESIDE_DATA, events_of, fragments, joined
 from .traffic import Traffic, api_of
 from .transcripts import Transcripts
 
@@ -76,7 +77,8 @@ class Rewriter:
             new = new or (data if is_models else self._document(data, is_models=False))
         else:
             changes = self._streamed([event.data for event in events])
-            new = b"".join(map(_with_data, events, changes))
+            beside = cache(partial(self._document, is_models=False))
+            new = BESIDE_DATA.sub(lambda line: beside(line[0]), b"".join(map(_with_data, events, changes)))
         return None if new == data else new
 
     def _frames(self, bodies: list[Body]) -> list[tuple[Body, bytes | None]]:

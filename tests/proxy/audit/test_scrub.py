@@ -139,6 +139,13 @@ def test_a_secret_that_is_split_over_a_stream_goes(wire, tmp_path):
     assert audited(copy).findings == []
 
 
+def test_a_secret_goes_from_a_streams_comment(tmp_path):
+    stream = f': session {TOKEN}\r\n\r\nevent: ping\r\ndata: {{"type": "ping"}}\r\n\r\n'
+    path = written(tmp_path, har_of([entry(Anthropic().request([]), stream)]))
+    assert [finding.where for finding in audited(path).findings] == ["response"]
+    assert PLACEHOLDER.sub(TOKEN, scrubbed(path).read_text()) == path.read_text()
+
+
 def test_a_secret_that_one_file_gives_away_goes_from_the_others(tmp_path):
     written(tmp_path / "in", f"connected with {PASSWORD}\n".encode(), "a.txt")
     written(tmp_path / "in" / "deep", files.codex([Use("read_file", {"path": ".env"}, f"DB_PASSWORD={PASSWORD}")]), "b")
