@@ -2,6 +2,7 @@
 
 import os
 import signal
+import socket
 import subprocess
 from collections.abc import Mapping, Sequence
 
@@ -27,7 +28,7 @@ def run_child(command: Sequence[str], env: Mapping[str, str]) -> int:
         child = subprocess.Popen(command, env=env, close_fds=False)
         for number in early:
             os.kill(child.pid, number)
-        while os.WIFSTOPPED(status := os.waitpid(child.pid, os.WUNTRACED)[1]):
+        while os.WIFSTOPPED(status := _next_status(child.pid)):
             # The shell takes the terminal back only when its own child stops.
             if _has_terminal():
                 os.kill(os.getpid(), signal.SIGSTOP)
@@ -39,6 +40,23 @@ def run_child(command: Sequence[str], env: Mapping[str, str]) -> int:
         before.pop(signal.SIGINT, None)
         for number, handler in before.items():
             signal.signal(number, handler)
+
+
+def _next_status(pid: int) -> int:
+    """Waits until the process stops or ends. A signal that lands on another thread would not interrupt `waitpid`."""
+    asleep, waker = socket.socketpair()
+    with asleep, waker:
+        waker.setblocking(False)
+        handler, wakeup = signal.signal(signal.SIGCHLD, lambda *_: None), signal.set_wakeup_fd(waker.fileno())
+        mask = signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGCHLD])
+        try:
+            while not (changed := os.waitpid(pid, os.WUNTRACED | os.WNOHANG))[0]:
+                asleep.recv(256)
+            return changed[1]
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+            signal.set_wakeup_fd(wakeup)
+            signal.signal(signal.SIGCHLD, handler)
 
 
 def _has_terminal() -> bool:

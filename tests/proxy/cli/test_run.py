@@ -123,6 +123,23 @@ def test_signals_sent_to_toolwash_reach_the_agent():
         assert process.wait(60) == 41
 
 
+def test_a_signal_that_lands_on_another_thread_reaches_the_agent():
+    script = """
+import os, signal, sys, threading
+from toolwash.launch.child import run_child
+def take_signal():
+    sys.stdin.readline()
+    signal.pthread_kill(threading.get_ident(), signal.SIGTERM)
+threading.Thread(target=take_signal).start()
+sys.exit(run_child(sys.argv[1:], os.environ))
+"""
+    words = [sys.executable, "-c", script, sys.executable, "-c", COUNTS_SIGNALS]
+    with running(words, stdin=subprocess.PIPE) as process:
+        process.stdout.readline()
+        process.stdin.close()
+        assert process.wait(20) == 40
+
+
 def test_on_a_terminal_ctrl_c_arrives_once_and_a_stop_returns_to_the_shell():
     keyboard, terminal = pty.openpty()
     takes_terminal = (
