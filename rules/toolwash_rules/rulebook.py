@@ -54,7 +54,8 @@ class Rulebook:
         self.packed = [*built_in()[0], *users_packed]
         self.scanner = Scanner([*built_in()[1], *users], cache_folder) if users else _default_scanner(cache_folder)
         self._always = Known()
-        self._always.add(Secret(key.text, "toolwash-key", "TOOLWASH_KEY", anywhere=len(key.text) >= 16))
+        is_distinctive = len(key.text) >= 16 and len(set(key.text)) > 2
+        self._always.add(Secret(key.text, "toolwash-key", "TOOLWASH_KEY", anywhere=is_distinctive))
         for value, name in self.choices.always.items():
             self._always.add(Secret(value, "secret", name))
         self._always.prepare()

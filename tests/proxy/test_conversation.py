@@ -59,9 +59,9 @@ def test_cleaning_a_cleaned_request_changes_nothing():
 
 
 def test_a_result_is_scanned_once_even_when_cache_markers_move(monkeypatch):
-    scanned, scan = [], Scanner.scan
+    scanned, scan = [], Scanner.by_layer
     monkeypatch.setattr(
-        Scanner, "scan", lambda self, text, subject="": scanned.append(text) or scan(self, text, subject)
+        Scanner, "by_layer", lambda self, text, subject="": scanned.append(text) or scan(self, text, subject)
     )
     cleaner = engine().cleaner
     for turn in range(1, 5):

@@ -61,7 +61,7 @@ class Detector:
     """Its trigger has no literal, so it runs only on lines that may hold something random."""
 
     def find(self, text: str, start: int, end: int) -> Iterator[Hit]:
-        seconds = None if self.trusted else 1 + (end - start) / 500_000
+        seconds = None if self.trusted else 1 + (end - start) / 200_000
         try:
             for match in compiled(self.pattern).finditer(text, start, end, timeout=seconds):
                 for hit in self.read(match):

@@ -44,7 +44,7 @@ def encodings(value: str) -> set[str]:
     """The value as it shows in a URL, JSON, XML, hex and base64. For base64, the part that depends on it alone."""
     data = value.encode("utf-8", "replace")
     found = {value, quote(data, safe=""), quote(data), quote_plus(data), json.dumps(value)[1:-1], html.escape(value)}
-    found |= {html.escape(value, quote=False), data.hex()}
+    found |= {html.escape(value, quote=False), data.hex(), data.hex().upper()}
     for shift, skip in enumerate((0, 2, 3)):
         encoded = base64.b64encode(bytes(shift) + data).decode()[skip : (shift + len(data)) * 4 // 3]
         found |= {encoded, encoded.translate(_TO_URL_SAFE)}

@@ -1,6 +1,7 @@
 """Rules in gitleaks' TOML. A tool result has no path or commit, so conditions on those never hold."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -12,6 +13,10 @@ from ..faults import SetupError
 from ..lines import line_start
 from ..userfiles import read_toml
 from .detector import Detector, Hit, Match, any_of, checked, compiled, slug
+
+# Many of its rules open with this, once or twice, only to take in the start of a name. That costs its own engine
+# nothing, but makes a backtracking one a hundred times slower.
+_NAME_START = re.compile(r"(^(?:\(\?i\))?|(?<=\{0,50\}\?)\(\?i:)\[\\w\.-\]\{0,50\}\?")
 
 
 class _Allowlist(msgspec.Struct, rename="camel"):
@@ -76,24 +81,26 @@ def _detector(rule: _Rule, shared: Sequence[_Allowlist], origin: str) -> Detecto
     lists = [*rule.lists, *(found for found in shared if not found.target_rules or rule.id in found.target_rules)]
     for pattern in (pattern for found in lists for pattern in found.regexes):
         checked(f"(?:{pattern})x", rule.id, origin)
-    if rule.secret_group > compiled(checked(rule.regex, rule.id, origin)).groups:
+    groups = compiled(checked(rule.regex, rule.id, origin)).groups
+    if rule.secret_group > groups:
         raise SetupError(f"The rule '{rule.id}' in {origin} has a secretGroup that its regex lacks.")
     trigger = f"(?i:{any_of(rule.keywords)})" if rule.keywords and all(rule.keywords) else None
-    return Detector(rule.id, rule.description, trigger, rule.regex, partial(_read, rule, lists), origin, trusted=False)
+    pattern = _NAME_START.sub(r"\1", rule.regex) if groups else rule.regex
+    return Detector(rule.id, rule.description, trigger, pattern, partial(_read, rule, lists), origin, trusted=False)
 
 
 def _read(rule: _Rule, lists: Sequence[_Allowlist], match: Match) -> Iterator[Hit]:
     group = rule.secret_group or next((index for index, text in enumerate(match.groups(), 1) if text), 0)
     if not (secret := match[group]):
         return
-    text = match.string
-    line = (
-        text[line_start(text, match.start()) : match.end()] + text[match.end() : match.end() + 400].partition("\n")[0]
-    )
+    text, start = match.string, match.start()
+    if match.re.pattern != rule.regex and (name := compiled(r"(?r)[\w.-]{0,50}").match(text, 0, start)):
+        start = name.start()
+    line = text[line_start(text, start) : match.end()] + text[match.end() : match.end() + 400].partition("\n")[0]
     spared = ""
     if rule.entropy and _entropy(secret) <= rule.entropy:
         spared = "its entropy is under the rule's limit"
-    elif any(found.allows({"secret": secret, "match": match[0], "line": line}) for found in lists):
+    elif any(found.allows({"secret": secret, "match": text[start : match.end()], "line": line}) for found in lists):
         spared = "the rule's allowlist has it"
     yield Hit(*match.span(group), slug(rule.id), by_format=True, spared=spared)
 

@@ -71,11 +71,13 @@ def with_placeholders(result: Result, context: Context) -> Result:
 
 def find(text: str, subject: str, context: Context) -> list[Hit]:
     """The stretches to hide. What the detectors find becomes known first, so that it goes from all of this text."""
-    hits = outside_placeholders(text, [hit for hit in context.scanner.scan(text, subject) if not hit.spared])
+    layers = context.scanner.by_layer(text, subject)
+    hits = outside_placeholders(text, [hit for _, found in layers for hit in found if not hit.spared])
     hits = [hit for hit in hits if not _is_allowed(text, hit, context)]
     for hit in [*merged(text, hits), *sorted(hits, key=lambda hit: (hit.start, hit.end, hit.rule))]:
         _learn(_bare(text[hit.start : hit.end]), hit, context)
-    return merged(text, hits + outside_placeholders(text, context.known.find(text)))
+    known = [hit for layer, _ in layers for hit in layer.back(context.known.find(layer.text))]
+    return merged(text, hits + outside_placeholders(text, known))
 
 
 def _is_allowed(text: str, hit: Hit, context: Context) -> bool:

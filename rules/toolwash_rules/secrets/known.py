@@ -10,12 +10,14 @@ from typing import Literal
 from ..prefilter import searchable
 from .detector import Hit
 from .encodings import encodings
-from .views import without_controls
+from .views import unfolded, without_controls
 
 KNOWN = "known-value"
 # A word's width in bytes, and its type for `memoryview.cast`.
 _WORDS: tuple[tuple[int, Literal["Q", "I", "H", "B"]], ...] = ((8, "Q"), (4, "I"), (2, "H"), (1, "B"))
 _FEW, _LITTLE = 3, 16_000
+_IN_FOLDS = b" \t\r\n\\"
+_PIECE = re.compile(r"(?:\S(?<!\\(?=\r?\n))|(?<=\S) +(?=\S))+")
 _RUN_BEFORE = re.compile(r"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{1,3}\Z")
 _RUN_AFTER = re.compile(r"[A-Za-z0-9+/]{0,2}={0,2}(?![A-Za-z0-9+/])")
 
@@ -74,7 +76,15 @@ class Known:
     def find(self, text: str) -> list[Hit]:
         view = without_controls(text)
         plain = view.text if view else text
-        hits = [hit for known in (self._always, self) if known and known.log for hit in known._find(plain)]
+        knowing = [known for known in (self._always, self) if known and known.log]
+        if sum(len(known.log) for known in knowing) > 1:
+            # Most texts hold nothing, whole or folded, and one search without white space tells so.
+            squeezed = b"\n" + searchable(plain).translate(None, _IN_FOLDS)
+            knowing = [known for known in knowing if any(known._candidates(squeezed))]
+            hits = [hit for known in knowing for hit in (*known._find(plain), *known._folded(plain))]
+        else:
+            # Only toolwash's own key is known, as is usual. It is not worth that pass.
+            hits = [hit for known in knowing for hit in known._find(plain)]
         return list(map(view.back, hits)) if view else hits
 
     def prepare(self) -> None:
@@ -88,11 +98,19 @@ class Known:
                     index.setdefault(word, []).append((spelling, offset, secret))
         self._indexed = len(self.log)
 
-    def _find(self, text: str) -> Iterator[Hit]:
-        data = searchable(text)
+    def _folded(self, text: str) -> Iterator[Hit]:
+        view = unfolded(text)
+        for hit in self._find(view.text):
+            if "\n" in text[(whole := view.back(hit)).start : whole.end]:
+                yield from (hit.at(*piece.span()) for piece in _PIECE.finditer(text, whole.start, whole.end))
+
+    def _candidates(self, data: bytes) -> Iterator[tuple[int, str, Secret]]:
         self._searched += len(data) + 200
         few = len(self.log) <= _FEW or (not self._index and self._searched < _LITTLE)
-        for start, spelling, secret in self._one_by_one(data) if few else self._by_index(data):
+        return self._one_by_one(data) if few else self._by_index(data)
+
+    def _find(self, text: str) -> Iterator[Hit]:
+        for start, spelling, secret in self._candidates(searchable(text)):
             if start > 0 and text.startswith(spelling, start - 1):
                 yield from _hit(text, start - 1, spelling, secret)
 
@@ -132,4 +150,6 @@ def _hit(text: str, start: int, spelling: str, secret: Secret) -> Iterator[Hit]:
 @lru_cache(maxsize=4096)
 def _spellings(value: str, anywhere: bool) -> tuple[tuple[str, bytes], ...]:
     spellings = sorted(encodings(value)) if anywhere and len(value) >= 8 else [value]
-    return tuple((spelling, spelling.encode("ascii", "replace")) for spelling in spellings)
+    pairs = [(spelling, spelling.encode("ascii", "replace")) for spelling in spellings]
+    pairs += [(spelling, data.translate(None, _IN_FOLDS) or data) for spelling, data in pairs]
+    return tuple(dict.fromkeys(pairs))

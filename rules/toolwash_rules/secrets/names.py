@@ -43,7 +43,7 @@ NAME_REST = rf"(?:[\w.-]{{0,40}}| (?:{SECOND_WORD}))"
 
 _PASSWORD = re.compile(
     r"\w*(?:pa?ss?wo?r?ds?|passphrase|passcode|passwort|kennwort|contrasena|senha|wachtwoord|motdepasse)|passe"
-    r"|(?!(?:by|com|encom|sur|tres|over|under|low|high|band|multi|one|render|sub|get|ask|ssh|last|kee)pass)\w*pass"
+    r"|(?!(?:by|com|encom|sur|tres|over|under|low|high|band|multi|one|render|sub|get|ask|ssh|last|kee|buy)pass)\w*pass"
     r"|(?!old|get)\w{0,8}pwd?|masterauth|psk|mnemonic"
 )
 _SECRET = re.compile(
@@ -65,11 +65,12 @@ _NOT_SECRET_BEFORE = _words(
     correlation request change lock fencing lease cancel cancellation max min num total count eos bos pad unk mask
     design forward backward csrf xsrf authenticity verification captcha recaptcha anon example sample dummy fake
     mock encrypted sealed has is use needs invalid missing existing issue project build asset content file image
-    translation message i18n socket websocket group item entity node
+    translation message i18n socket websocket group item entity node recv result package
     """
 )
 # These make a key or token harmless only by themselves: `PROJECT_API_KEY` and `CACHE_PASSWORD` are secrets.
 _NEVER_SECRET_BEFORE = _words("public pub publishable hashed sealed encrypted has is use needs existing example")
+_OTHER_THINGS = frozenset(["amz credential", "goog credential", "boarding pass", "first pass", "second pass"])
 _ONLY_GRAMMAR = _words("invalid missing has is use needs existing request after before start starting change file")
 _CURSOR = _words("next page paging pagination continuation cursor resume scroll idempotency")
 _NEUTRAL_AFTER = _words(
@@ -89,7 +90,7 @@ _NOT_SECRET_AFTER = _words(
     algorithm alg encoding encoder issuer audience scope scopes user username login email env var variable command
     cmd index usage used input output title description status state strength rules template selector namespace
     engine backend plugin domain alias pair ring stroke code map list set up down press word words ive age through
-    color colour font width height icon style button btn
+    color colour font width height icon style button btn sock socket serial
     port proxy server service api mount volume cache etag uuid uid guid sid tag image commit rev address account
     """
 )
@@ -142,7 +143,7 @@ def _keyword(word: str, before: list[str]) -> tuple[Strength, str] | None:
     previous = before[-1] if before else ""
     if word in ("word", "wd") and previous == "pass":
         return Strength.PASSWORD, "password"
-    if previous in _NEVER_SECRET_BEFORE or before[-2:] == ["public", "key"]:
+    if previous in _NEVER_SECRET_BEFORE or before[-2:] == ["public", "key"] or f"{previous} {word}" in _OTHER_THINGS:
         return None
     if _PASSWORD.fullmatch(word) or (word == "phrase" and previous in ("seed", "recovery", "secret")):
         return Strength.PASSWORD, "password"

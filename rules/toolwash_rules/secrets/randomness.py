@@ -33,6 +33,7 @@ _NOT_ALPHANUMERIC = bytes(code for code in range(128) if not chr(code).isalnum()
 _PUNCTUATION = re.compile(r"[^A-Za-z0-9 ]")
 _MIXED_PAIR = re.compile(r"[a-z][A-Z]|[A-Za-z][0-9]|[0-9][A-Za-z]")
 _SYNTAX = re.compile(r"a-[zf]|A-[ZF]|0-9|\\[wdsbux]|://| [-+=%|&]+ |\[REDACTED|[{(<]\w{3,}[})>]$|^\$\w{1,8}\$")
+_CAMEL_CASE = re.compile(r"[A-Za-z][a-z]{3,12}(?:[A-Z][a-z]{3,12}){2,}")
 _HEX = re.compile(r"(?:0x)?(?:[0-9a-f]+|[0-9A-F]+)")
 UUID = re.compile(r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
@@ -92,7 +93,7 @@ def is_patterned(text: str) -> bool:
 
 
 def looks_random(text: str, shortest: int = 8) -> bool:
-    if len(text) < shortest or is_patterned(text):
+    if len(text) < shortest or is_patterned(text) or _CAMEL_CASE.fullmatch(text):
         return False
     if len(text) >= 16 and (is_hex(text) or len(_DIGITS_INSIDE.findall(text, 0, 200)) >= 4):
         return True

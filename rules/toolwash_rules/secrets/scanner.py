@@ -1,17 +1,18 @@
 """Runs every detector over a text: Hyperscan says which lines need a closer look, and `regex` takes it."""
 
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ..prefilter import Trigger, searchable
-from .candidates import Candidates
+from .candidates import Candidates, Excerpt
 from .detector import Detector, Hit
 from .detectors.files import answers
+from .detectors.tokens import in_digest
 from .disguises import DISGUISES
 from .folding import Folding, continued
 from .kingfisher import Kingfisher
-from .views import without_controls
+from .layers import Layer, of_view
+from .views import Span, without_controls
 
 _DEEPEST = 3
 # The triggers are numbered: the disguises', two for folding, and then the detectors'.
@@ -34,15 +35,22 @@ class Scanner:
 
     def scan(self, text: str, subject: str = "") -> list[Hit]:
         """Every hit, spared ones too, in no order. `subject` is the command or path that gave the text."""
-        return self._scan(text, _DEEPEST, subject)
+        return [hit for _, hits in self.by_layer(text, subject) for hit in hits]
 
-    def _scan(self, text: str, depth: int, subject: str = "") -> list[Hit]:
-        view = without_controls(text)
-        hits = self._scan_plain(view.text if view else text, depth, subject)
-        return list(map(view.back, hits)) if view else hits
+    def by_layer(self, text: str, subject: str = "") -> list[tuple[Layer, list[Hit]]]:
+        """The text and each layer under its disguises, with the hits that it gave."""
+        return list(self._peel(Layer(text), _DEEPEST, subject))
 
-    def _scan_plain(self, text: str, depth: int, subject: str) -> list[Hit]:
-        lines, excerpt = self._candidates.find(searchable(text))
+    def _peel(self, layer: Layer, depth: int, subject: str = "") -> Iterator[tuple[Layer, list[Hit]]]:
+        if view := without_controls(layer.text):
+            layer = of_view(view).under(layer)
+        lines, excerpt = self._candidates.find(searchable(layer.text))
+        yield layer, layer.back(self._detect(layer.text, lines, excerpt, subject))
+        for index, disguise in enumerate(DISGUISES):
+            if depth and lines.get(index) and (inner := disguise.take_off(layer.text, lines[index])).text:
+                yield from self._peel(inner.under(layer), depth - 1)
+
+    def _detect(self, text: str, lines: dict[int, list[Span]], excerpt: Excerpt | None, subject: str) -> list[Hit]:
         if not (lines or excerpt or subject or self._everywhere):
             return []
         hits, whole = list(self.kingfisher.find(text, excerpt)) if excerpt else [], [(0, len(text))]
@@ -63,10 +71,7 @@ class Scanner:
         # What only looks like a prefix, before a token of a known format, is other text glued to it.
         known_ends = {hit.end for hit in hits if hit.by_format and not hit.spared}
         hits = [hit for hit in hits if hit.end not in known_ends or not hit.rule.startswith("prefixed-")]
+        hits = [hit for hit in hits if hit.spared or not in_digest(text, hit)]
         found = [hit for hit in hits if not hit.spared]
         taken = {hit.start for hit in found}
-        hits += [more for hit in found for more in continued(text, hit, taken)]
-        for index, disguise in enumerate(DISGUISES):
-            if depth and lines[index]:
-                hits += disguise.find(text, lines[index], partial(self._scan, depth=depth - 1))
-        return hits
+        return hits + [more for hit in found for more in continued(text, hit, taken)]

@@ -14,15 +14,19 @@ _MASK = re.compile(r"\*{3}|[xX]{5}|[•●]{2}|\.\.\.|…|#{4}|_{4}|(?i:redacted
 _EXAMPLE = re.compile(r"EXAMPLE|[Ee]xample(?![.a-z])|(?i:(?<![a-z])your[-_ ]|placeholder|change[-_]?(?:me|this))")
 _NOT_A_VALUE = re.compile(
     r"(?:[a-z][a-z0-9+.:-]{1,30}://"  # an address: the detectors for URLs look inside it
-    r"|(?:arn|urn|vault|ref\+\w+|env|file|ssm|secretsmanager|keyring|secretref|kms|sha\d+|md5|encrypted|classpath):"
+    r"|(?:arn|urn|vault|ref\+\w+|env|file|ssm|secretsmanager|keyring|secretref|kms|sha\d+|md5|encrypted|classpath"
+    r"|npm|workspace|github|catalog):|(?:required|nullable|sometimes)\|"
     r"|projects/[\w-]+/|ENC[\[(]|\$ANSIBLE_VAULT|\{(?:cipher|bcrypt|S?SHA\d*|CRYPT)\}|@Microsoft\.KeyVault"
     r"|\$(?:2[abxy]?|[156y]|apr1|argon2\w*|scrypt|pbkdf2[\w-]*)\$|(?:pbkdf2|bcrypt|argon2|scrypt)\w*[$:]|SCRAM-SHA-"
-    r"|sha(?:1|256|384|512)-|SHA256:|h1:|-----"
+    r"|sha(?:1|256|384|512)[-=]|SHA256:|h1:|-----"
+    r"|(?:~|\.\.?)?/(?:\.?[a-z_-]{2,20}|Users|Volumes|Library)/|[A-Z]:\\{1,2}[A-Z]?[a-z ]{2,20}\\"  # a path
     # Public by design.
-    r"|pk_(?:live|test)_|pk\.eyJ|phc_|sb_publishable_|age1[a-z0-9]{50}|ssh-(?:rsa|ed25519)|AAAA[BCE][23][NV]|6L[\w-]{38}$"
+    r"|pk_(?:live|test)_|pk\.eyJ|phc_|z6Mk|sb_publishable_|age1[a-z0-9]{50}|ssh-(?:rsa|ed25519)|AAAA[BCE][23][NV]|6L[\w-]{38}$"
     r"|MII[A-Za-z0-9+/]{3}ANBgkqhkiG9w0BAQEFAAO|MFkwEwYHKoZIzj0|MCowBQYDK2Vw|pub[0-9a-f]{32}$|0x[0-9a-fA-F]{40}$)"
     r"|(?:[\w.+-]+@[a-z0-9-]+(?:\.[a-z0-9-]+)*\.[a-z]{2,10}"  # a mail address
     r"|[~^=<>v]{0,2}\d+(?:\.[\dx*]+){1,12}(?:[-+.]?[a-z]+[.\d]*)?(?::\d+)?"  # a version, or a host's number
+    r"|(?:\d:\d+|v?\d+\.\d+)\.\d+[-+~_(.][\w.+~()@/-]*"  # a package's version, with its build or its peers
+    r"|(?:[\d.]{7,15}:)?\d{2,5}:\d{2,5}(?:/[a-z]{3})?"  # a container's ports
     r"|[a-z][a-z0-9.-]*:\d{2,5}|0[xX][0-9a-fA-F]{1,16}[ulUL]*|RFC ?\d{3,4}"
     r"|\d{4}-\d\d-\d\d(?:[T ][\d:.+Z-]+)?|\d\d:\d\d:[\d.]+|#[0-9a-fA-F]{3,8}|-?\d[\d.,]{0,8}[a-zµ%]{1,7}"
     r"|[\w./@-]+\.(?:pem|key|crt|cer|pub|p12|pfx|jks|json|ya?ml|txt|toml|ini|conf|cfg|env|py|[jt]sx?|html|gpg|png))$"

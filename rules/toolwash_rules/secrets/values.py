@@ -23,6 +23,9 @@ _OWNERS = frozenset(
 )
 _LINK = re.compile(r"[?!]?\.|->|::")
 _NUMBER = re.compile(r"\d\d")
+_ESCAPED_LETTER = re.compile(r"\\u(?!00[0-7])([0-9a-fA-F]{4})")
+_UNSPACED = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff]")
+"""The scripts that put no space between words."""
 _SYMBOL = re.compile(r"[!#$%&*+=?@^~]")
 _REGEX = re.compile(
     r"\(\?|\[\^|\\[wdsSb][+*{]|[a0A]-[z9Zf]\w*-?\w*\]|\.[*+]\??\)|^\^.*\$$|\]\{\d|\[(?:A-Z|a-z|0-9)|(?:\\x\w\w-?){2}"
@@ -44,6 +47,10 @@ def is_secret(value: str, strength: Strength, place: Place) -> bool:
 def _why_not(value: str, strength: Strength, place: Place) -> str | None:
     if len(value) < {Strength.PASSWORD: 5, Strength.SECRET: 8, Strength.WEAK: 16}[strength]:
         return "it is too short"
+    if "\\u" in value:
+        value = _ESCAPED_LETTER.sub(lambda found: chr(int(found[1], 16)), value)
+    if _UNSPACED.search(value) and not re.search(r"[!-~]{6}", value) and place is not Place.LITERAL:
+        return "it reads as a sentence"
     if place is not Place.LOOSE and is_noise(value):
         return None
     if (place is Place.LOOSE or (place is Place.LITERAL and _CALL.match(value))) and _is_code(value):
@@ -55,7 +62,7 @@ def _why_not(value: str, strength: Strength, place: Place) -> str | None:
     if strength is Strength.WEAK:
         return None if _is_long_and_random(value) else "under such a name, only a long random value counts"
     if " " in value:
-        return None if _is_passphrase(value, strength) else "it reads as a sentence"
+        return None if _is_passphrase(value, strength, place) else "it reads as a sentence"
     if value.isdigit():
         return None if len(value) >= (6 if strength is Strength.PASSWORD else 20) else "it is a short number"
     if _is_generated(value, strength) or _is_chosen(value, strength, place):
@@ -114,7 +121,7 @@ def _is_chosen(value: str, strength: Strength, place: Place) -> bool:
     return digits >= 2 and (symbols or value[0].isupper()) and not value.isupper()
 
 
-def _is_passphrase(value: str, strength: Strength) -> bool:
+def _is_passphrase(value: str, strength: Strength, place: Place) -> bool:
     words = value.split()
     if not value.isascii() or value != value.strip():
         return False
@@ -124,6 +131,8 @@ def _is_passphrase(value: str, strength: Strength) -> bool:
         return _SENTENCE_WORDS.isdisjoint(words)
     if not _SENTENCE_WORDS.isdisjoint(map(str.lower, words)) or re.search(r"(?i)pass|secret|token|charact", value):
         return False
+    if place is Place.LITERAL and any(map(str.isdigit, value)):
+        return True
     return (len(words) >= 4 and value.islower()) or (len(words) >= 3 and bool(_NUMBER.search(words[-1])))
 
 

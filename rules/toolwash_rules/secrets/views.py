@@ -1,5 +1,6 @@
 """Text with a disguise taken off, and the way back to the offsets of the text as it came."""
 
+import html
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
@@ -11,12 +12,18 @@ from .detector import Hit
 Span = tuple[int, int]
 # Colour codes and the NULs of UTF-16 vanish. Any other NUL separates things, as in a process's environment.
 _CONTROL = re.compile(
-    r"\x1b(?:\[[0-?]{0,60}[ -/]{0,4}[@-~]|[()][0-9A-B])|(?<=\0[^\0])\0|\0(?=[^\0]\0)|(?<=\0\0\0[^\0])\0{3}|(?P<gap>\0)"
+    r"\x1b(?:\[[0-?]{0,60}[ -/]{0,4}[@-~]|[()][0-9A-B])|\^\[\[[0-9;]{0,40}[mK]"
+    r"|(?<=\0[^\0])\0|\0(?=[^\0]\0)|(?<=\0\0\0[^\0])\0{3}|(?P<gap>\0)"
 )
 _ESCAPE = re.compile(r"\\(?:u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|033|[nrte\"'/\\])|\"\"?")
 _ESCAPED = {"n": "\n", "r": "\r", "t": "\t", "e": "\x1b", "033": "\x1b", "": "\n"}
 _WORD_DIFF = re.compile(r"\[-|-\]|\{\+|\+\}")
-_PERCENT = re.compile(r"%[0-7][0-9A-Fa-f]")
+# In a form, `+` is a space. It is taken for one only where it can hardly be part of base64.
+_PERCENT = re.compile(r"%[0-7][0-9A-Fa-f]|\+(?:(?=%)|(?<=%..\+)|(?<=Bearer\+)|(?<=Basic\+))")
+_ENTITY = re.compile(
+    r"&(?:quot|apos|[lg]t|amp|#0?(?:3[2-9]|[4-9]\d)|#x[2-7][0-9a-fA-F]);|</?(?:pre|code|p|div|br ?/?)>"
+)
+_FOLD = re.compile(r"\\?\r?\n[ \t]*")
 
 
 class View:
@@ -59,7 +66,7 @@ class View:
 
 
 def without_controls(text: str) -> View | None:
-    if "\x1b" not in text and "\0" not in text:
+    if "\x1b" not in text and "\0" not in text and not ("^" in text and "^[[" in text):
         return None
     return View(text, [(0, len(text))], _CONTROL, lambda match: "\n" if match["gap"] else "")
 
@@ -75,7 +82,15 @@ def unescaped(text: str, spans: Sequence[Span]) -> View:
 
 
 def unquoted(text: str, spans: Sequence[Span]) -> View:
-    return View(text, spans, _PERCENT, lambda match: chr(int(match[0][1:], 16)))
+    return View(text, spans, _PERCENT, lambda match: chr(int(match[0][1:] or "20", 16)))
+
+
+def without_entities(text: str, spans: Sequence[Span]) -> View:
+    return View(text, spans, _ENTITY, lambda match: html.unescape(match[0]) if match[0][0] == "&" else "\n")
+
+
+def unfolded(text: str) -> View:
+    return View(text, [(0, len(text))], _FOLD, lambda match: "")
 
 
 def without_diff_marks(text: str, spans: Sequence[Span]) -> View:

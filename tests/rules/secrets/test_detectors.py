@@ -103,6 +103,14 @@ $ echo $API_TOKEN⏎{KEY}
 creds «AKIA{{U16}}» «{{b40}}»
 refused «acme_sk_{{a28}}»: 401
 refused («zq_{{a40}}»)
+Server=db;UID=sa;PWD={PASSWORD};
+DB_PASSWORD="«two otters 9x»"
+helm install --set auth.password={PASSWORD},auth.user=app
+<td>Password</td><td>{PASSWORD}</td>
+密码\uff1a{PASSWORD}
+пароль: {PASSWORD}
+"api_keys": {{"maps": "{KEY}", "client_id": "{{a32}}", "mail": "«{{a33}}»"}}
+passwords:⏎  admin: {PASSWORD}⏎  guest: guest⏎region: eu-west-17
 tokenis«ghp_{{a36}}», as glued
 """
 CLEAN = """
@@ -136,6 +144,23 @@ Failed password for deploy from 192.0.2.7 port 52144
 {"id": "toolu_01{a22}", "request_id": "req_{a24}"}
 login.password=Пароль
 PublicKeyToken={h16}
+PWD=/proj2024⏎OLDPWD=/home/dev/proj2024⏎SSH_AUTH_SOCK=/tmp/ssh-{a12}/agent.1234
+docker run --name mysql -p3306:3306 mysql:8 && docker run --name mongo -p 127.0.0.1:27017:27017 mongo:7
+image: auth-token:2024.10.1-{h7}⏎pushed registry.corp/team/auth:{h40}
+"next-auth": "workspace:^4.24.5", "@corp/auth-token": "npm:@corp/auth@^4.0.0"
+  next-auth: 4.24.5(next@14.1.0)(react@18.2.0)
+ii  passwd   1:4.13+dfsg1-1+b1  amd64
+google-auth   2.23.4   pypi⏎google-crc32c   1.5.0   pypi
+suite,pass,fail⏎unit,120345,12
+"src/auth/token.ts": "{h40}"⏎MD5 (password.txt) = {h32}
+ibm/cloud.py,sha256={a43},160⏎lib/a.py,sha256=-qe_{a39},11
+gpg --recv-keys {h40}⏎signingkey = 3AA5C34371567BD2
+"ClientToken": "{h8}-{h4}-{h4}-{h4}-{h12}", "result_key": "knowledgeBaseSummaries"
+"password": "\\u041f\\u0430\\u0440\\u043e\\u043b\\u044c"⏎label.password=Contrase\\u00f1a
+"password": "8文字以上で入力してください"
+'password' => 'required|string|min:12',
+* auth {h40} Add a login page
+secrets:⏎  db:⏎    file: ./db.txt⏎tokens:⏎  input: 1234567
 SPEC CHECKSUMS:⏎  AppAuth: {h40}
 """
 

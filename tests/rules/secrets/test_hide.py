@@ -1,9 +1,10 @@
 """Placeholders, disguises and known values."""
 
 import base64
+import html
 import json
 import textwrap
-from urllib.parse import quote
+from urllib.parse import quote, quote_plus
 
 import pytest
 
@@ -69,6 +70,13 @@ def dump(text):
         lambda text: json.dumps(json.dumps(text)),
         lambda text: "".join(f"\\u{ord(character):04x}" for character in text),
         lambda text: text.encode().hex(),
+        lambda text: b64(f"\ufeff# Настройки\n{text}"),
+        lambda text: "https://shop.corp/cb/" + b64(text),
+        lambda text: base64.b64encode(text.encode("utf-16-le")).decode(),
+        lambda text: json.dumps(text.encode("utf-16-le").decode()),
+        lambda text: quote_plus(json.dumps({"password": PASSWORD})),
+        lambda text: html.escape(f"<password>{PASSWORD}</password>"),
+        lambda text: f"^[[32mpassword^[[0m=^[[1m{PASSWORD}^[[0m",
         lambda text: dump(text.replace("\n", " ")),
     ],
 )
@@ -78,8 +86,7 @@ def test_a_disguised_secret_is_found_and_then_known_bare(disguise):
     assert (
         marks(result) and not leaks(PASSWORD, result.text) and result.text.partition("\n[toolwash")[0].endswith("sent")
     )
-    if "\\u" not in disguise(text):
-        assert PASSWORD not in clean(f"it was {PASSWORD}", context=context).text
+    assert PASSWORD not in clean(f"it was {PASSWORD}", context=context).text
 
 
 @pytest.mark.parametrize("cut", [2, 4, 9, 30, 38])
@@ -111,12 +118,42 @@ def test_a_known_value_is_hidden_bare_or_encoded(others):
         assert not leaks(spelled[4:-4], result.text) and marks(result) != [mark]
 
 
+@pytest.mark.parametrize(
+    "disguise",
+    [
+        lambda text: quote(quote(text, safe=""), safe=""),
+        lambda text: "".join(f"%{byte:02X}" for byte in text.encode()),
+        lambda text: json.dumps(text).replace("/", "\\/").replace("+", "\\u002B"),
+        lambda text: textwrap.fill(b64("a few words " * 4 + text + " and more" * 9), 76),
+        lambda text: text.encode().hex().upper(),
+    ],
+)
+def test_a_known_value_is_hidden_under_any_disguise(disguise):
+    context, value = rulebook().context(), spell("{a6}/9+{a8}")
+    assert not marks(clean(disguise(f"saw {value} there")))
+    clean(f"DB_PASSWORD={value}", context=context)
+    assert marks(clean(disguise(f"saw {value} there"), context=context))
+
+
+@pytest.mark.parametrize("fold", ["\n", "\r\n", "\\\n    ", "\n\t"])
+def test_a_known_value_is_hidden_when_folded_and_the_fold_stays(fold):
+    context = rulebook().context()
+    clean(ENV, context=context)
+    result = clean(f"saw {PASSWORD[:5]}{fold}{PASSWORD[5:]} there", context=context)
+    assert PLACEHOLDER.sub("*", result.text).startswith(f"saw *{fold}* there")
+
+
 def test_a_value_that_could_be_a_word_is_hidden_again_only_beside_its_name():
     context = rulebook().context()
     [mark] = marks(clean("DB_PASSWORD=sunshine", context=context))
     assert clean("DB_PASSWORD: sunshine, in sunshine", context=context).text.startswith(
         f"DB_PASSWORD: {mark}, in sunshine"
     )
+
+
+def test_a_key_of_one_letter_leaves_longer_runs_of_it_alone():
+    context = Rulebook(Key("x" * 32), cache_folder=CACHE).context()
+    assert clean("x" * 500, context=context).text == "x" * 500
 
 
 def test_the_key_itself_and_named_values_are_always_hidden():

@@ -74,6 +74,17 @@ def test_gitleaks_entropy_and_allowlists_apply(washing, text):
     assert washing("gitleaks", GITLEAKS)(text) == text
 
 
+def test_a_gitleaks_rule_that_opens_with_any_name_does_not_run_away(washing):
+    rule = r"""
+[[rules]]
+id = "badge"
+regex = '''[\w.-]{0,50}?(?i:[\w.-]{0,50}?badge)=(\d{6})'''
+allowlist = { regexTarget = "match", regexes = ["^demo_"] }
+"""
+    text = washing("gitleaks", rule)(f"{'w' * 99} " * 1500 + "\ndoor_badge=481523 demo_badge=739164")
+    assert "door_badge=[REDACTED:badge:" in text and "demo_badge=739164" in text
+
+
 def test_the_allow_list_takes_values_and_patterns(washing):
     assert washing(allow=frozenset([TOKEN]), allow_patterns=[f"{PASSWORD[:4]}.*"])(ENV) == ENV
     assert TOKEN not in washing(allow_patterns=[TOKEN[:9]])(ENV)

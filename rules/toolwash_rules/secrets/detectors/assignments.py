@@ -17,7 +17,7 @@ from ..names import (
     Strength,
     says_harmless,
 )
-from ..randomness import is_noise, is_opaque, looks_random
+from ..randomness import UUID, is_noise, is_opaque, looks_random
 from ..standins import is_stand_in
 from ..values import Place
 from .extent import QUOTE, Named, bare, judged, name_ending, quoted
@@ -36,6 +36,10 @@ _NEXT_ITEM = re.compile(rf"{QUOTE}, ?")
 _KEY_NEIGHBOUR = re.compile(r"(?i)\bapi|secret|credential|encrypt|signing|cipher|licen[cs]e|auth\b|jwt|hmac")
 _HASH = re.compile(r"[0-9a-f]{16}")
 _UNDER_HASHES = re.compile(r"(?i)(?:checksum|hashe|digest|sum)s\W{1,5}\n(?:.*[0-9a-f]{32}\W{0,3}\n)*.*\Z")
+_FILE_NAME = re.compile(r"\.(?:txt|ya?ml|json|[cm]?[jt]sx?|py|go|rs|rb|java|php|css|html|md|pem|tar|gz|zip)$")
+_IMAGE = re.compile(
+    r"(?:(?i:image)\W{1,4}(?:[\w.-]+/)*|(?<![\w./-])[\w-]+(?:\.[\w-]+)*\.[a-z]{2,}(?::\d+)?/(?:[\w.-]+/)*)\Z"
+)
 _FIRST_ARGUMENT = re.compile(r"(?:[(\[{] ?[bu]?|buildConfigField\W+String)\W{1,6}\Z")
 _SETTER = re.compile(
     r"(?i)(?:^|\.)(?:(?:set|with|use)[\w]*|\w*credentials?|password|\w*api_?key|(?:access|auth)_?token)$"
@@ -102,12 +106,8 @@ def _unquoted(text: str, position: int, named: Named, sign: str) -> Hit:
 
 def _for_name(text: str, span: tuple[int, int], named: Named, place: Place) -> Hit:
     hit = judged(text, span, named.name, place)
-    if (
-        _HASH.match(text, *span)
-        and not named.name.text.isupper()
-        and _UNDER_HASHES.search(text, max(0, named.start - 2000), named.start)
-    ):
-        return Hit(*span, hit.kind, hit.name, spared="it stands in a list of checksums")
+    if not hit.spared and (other := _something_else(text, span, named)):
+        return Hit(*span, hit.kind, hit.name, spared=f"it is {other}")
     if hit.spared or not named.name.bare or named.name.strength is not Strength.WEAK:
         return hit
     value = text[span[0] : span[1]]
@@ -119,6 +119,25 @@ def _for_name(text: str, span: tuple[int, int], named: Named, place: Place) -> H
     ):
         return hit
     return Hit(*span, hit.kind, hit.name, spared="a bare `key` is often an id, and nothing near it says otherwise")
+
+
+def _something_else(text: str, span: tuple[int, int], named: Named) -> str:
+    """What the value is, where the name only looks like a secret's."""
+    name, value = named.name.text, text[span[0] : span[1]]
+    if name == "PWD" and value.startswith("/") and not named.before.endswith(";"):
+        return "the working folder"
+    if text[named.start + len(name) : span[0]] == ":" and _IMAGE.search(named.before[-200:]):
+        return "an image's tag"
+    if _HASH.match(value) and not name.isupper():
+        if _UNDER_HASHES.search(text, max(0, named.start - 2000), named.start):
+            return "in a list of checksums"
+        if _FILE_NAME.search(name) and len(value) in (32, 40, 64) and text[span[0] - 1] != ":":
+            return "a file's checksum"
+    if "signingkey" in name.lower() and re.fullmatch(r"[0-9A-F]{16}|[0-9A-F]{40}", value):
+        return "the id of a PGP key"
+    if re.fullmatch(r"[Cc]lientToken", name) and UUID.fullmatch(value):
+        return "there to make a request idempotent"
+    return ""
 
 
 def _read_call(match: Match) -> Iterator[Hit]:
@@ -169,6 +188,10 @@ def _lines_of_values(text: str, position: int, name: Name) -> Iterator[Hit]:
         yield hit
 
 
+def _read_other_script(match: Match) -> Iterator[Hit]:
+    yield judged(match.string, match.span("value"), Name(match["name"], Strength.PASSWORD, "password"), Place.LOOSE)
+
+
 def _read_variable(match: Match) -> Iterator[Hit]:
     value = match["value"]
     if is_opaque(value) and not says_harmless(match["name"]) and not is_stand_in(value) and not from_base64(value):
@@ -202,6 +225,14 @@ DETECTORS = (
         r"(?<![\w-])(?P<name>[A-Z][A-Z0-9_]{2,60})=[\"']?(?P<value>[\w+/-]{32,200}+={0,2})(?![\w+/=-]|[.:]\w)",
         _read_variable,
         needs_long_word=True,
+    ),
+    Detector(
+        "password-in-other-scripts",
+        "A literal after the word for a password in Chinese, Japanese, Korean or Russian, or after a wide colon",
+        r"(?:\?\?[\"']? ?[:=?]|(?i:password)\?) ?[\"']?[!->@-~]{6}",
+        r"(?P<name>密码|密碼|口令|密钥|パスワード|비밀번호|[Пп]ароль|(?i:password)(?=\uff1a))[\"']? ?[:=\uff1a] ?[\"']?"
+        r"(?=[!->@-~]{6})(?P<value>[!#-&(-~]{6,200})(?<![,;.])",
+        _read_other_script,
     ),
     detector(
         "call-argument",

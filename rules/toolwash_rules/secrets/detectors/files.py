@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from ...lines import GUTTER, lines_after, without_gutter
+from ...lines import GUTTER, line_start, lines_after, without_gutter
 from ..detector import Detector, Hit, Match, detector
 from ..encodings import from_base64
 from ..names import Name, Strength, classify
 from ..randomness import UUID, looks_random
 from ..values import Place, is_distinctive, is_secret
-from .extent import judged
+from .extent import bare, judged
 
 _PASSWORD = Name("", Strength.PASSWORD, "password")
 _PRINTS = re.compile(r"\b(?:cat|echo|printenv|printf|get|read|show|output|print|token|head|tail|jq|access|type|find-)")
@@ -63,7 +63,9 @@ def _read_prompt(match: Match) -> Iterator[Hit]:
 def _read_pgpass(match: Match) -> Iterator[Hit]:
     is_address = re.fullmatch(r"(?::[0-9a-f]{1,4})+\W*", match[0])
     if not is_address and (match["port"] == "*" or 1024 <= int(match["port"]) < 65536):
-        yield judged(match.string, match.span("value"), _PASSWORD, Place.LOOSE)
+        text, span = match.string, match.span("value")
+        before = text[line_start(text, span[0]) : span[0]]
+        yield judged(text, bare(text, span[0], before) if re.search("[\"'<]", before) else span, _PASSWORD, Place.LOOSE)
 
 
 def _read_kubernetes(match: Match) -> Iterator[Hit]:

@@ -15,6 +15,7 @@ _CREDENTIAL = re.compile(r"[\w.~+/:|%!*$-]+=*")
 _COOKIE = re.compile(
     r" ?(?P<name>[\w.$\[\]-]{1,80})=(?:\\?\")?(?P<value>[^\s;,\"'\\]*+)(?:\\?\"(?=;))?(?:;|(?P<last>))"
 )
+_MOST_COOKIES = 200
 _SESSION = re.compile(r"(?i)sess|sid\b|auth|token|jwt|remember|login|logged|identity|sso|^__(?:Secure|Host)-|\.AspNet")
 _TRACKING = re.compile(
     r"(?i)^(?:_+(?:g[aic]|fb|cf|hj|utm|dd|pk|stripe|abck)|cf_|awsalb|ajs_|amp_|mp_|bm_|ak_|nid$)|[cx]srf"
@@ -50,8 +51,10 @@ def _cookie(text: str, name: str, span: tuple[int, int]) -> Iterator[Hit]:
 
 
 def _read_cookies(match: Match) -> Iterator[Hit]:
-    position = match.end()
-    while cookie := _COOKIE.match(match.string, position, position + 8000):
+    position = match.start("cookies")
+    for _ in range(_MOST_COOKIES):
+        if not (cookie := _COOKIE.match(match.string, position, position + 8000)):
+            return
         yield from _cookie(match.string, cookie["name"], cookie.span("value"))
         if cookie["last"] is not None:
             return
@@ -63,6 +66,7 @@ def _read_jar(match: Match) -> Iterator[Hit]:
 
 
 _OPEN = rf"(?:\[ ?)?(?:[bf]?{QUOTE})?"
+_BEFORE_COOKIES = rf"(?:(?i:cookies?)(?:{QUOTE})?\]?(?: ?[:=,]| =>)? ?{_OPEN}| -b [\"']?)"
 _JAR = r"\t(?:TRUE|FALSE)\t\d+\t(?P<name>\S+)\t"
 DETECTORS = (
     detector(
@@ -80,12 +84,13 @@ DETECTORS = (
         _read_authorization,
         r"[\w.~+/|%-]{12}",
     ),
-    detector(
+    Detector(
         "cookie",
         "A session cookie in a header or a command",
-        rf"(?:(?i:cookies?)(?:{QUOTE})?\]?(?: ?[:=,]| =>)? ?{_OPEN}| -b [\"']?)",
+        rf"{_BEFORE_COOKIES}[\w.$\[\]-]+=",
+        # The match takes the cookies in, so that none is read twice.
+        rf"{_BEFORE_COOKIES}(?P<cookies>(?:[\w.$\[\]-]{{1,80}}=[^\s;,\"'\\]*+(?:; ?)?)+)",
         _read_cookies,
-        r"[\w.$\[\]-]+=",
     ),
     Detector(
         "cookie-object",

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 
+from ...lines import GUTTER
 from ..detector import Hit, Match, detector
-from ..names import KEYWORD, NAME_REST, STRONG_WORD, Name, Strength
+from ..names import KEYWORD, NAME_REST, STRONG_WORD, Name, Strength, says_harmless
 from ..values import Place
 from .extent import QUOTE, bare, judged, name_ending, quoted
 
@@ -13,6 +14,10 @@ _FIELD = re.compile(
     r"(?i)(?<![a-z/])(?:(?P<value>(?:parameter|option|secret|string|default)?_?value|default|secretstring)"
     rf"(?:{QUOTE})?[ \t]*[:=][ \t]*|<(?P<element>value|string)(?: [^<>\n]{{0,80}})?>"
     rf"|(?:parameter)?(?:name|key)(?:{QUOTE})?[ \t]*[:=>]|valueFrom|variable )|[}}]|/>|\n\s*\n"
+)
+_ENTRY = re.compile(
+    rf"(?P<lead>\r?\n(?:{GUTTER}(?<! ) ??(?= ))?[ \t]*| ?)[\"']?(?P<name>[\w.@-]{{1,60}})[\"']? ?[:=] ?[\"']?"
+    r"(?P<value>[^\s\"',{}]{1,400}+)[\"']?(?:,|(?= ?\}|\r?\n|\Z))"
 )
 
 
@@ -31,6 +36,27 @@ def _read_element(match: Match) -> Iterator[Hit]:
     if (is_tag or is_attribute) and (span := _inside_element(text, match.end())):
         # Under an attribute, the content may be a label: `<string name="password">Passwort</string>`.
         yield judged(text, span, named.name, Place.LITERAL if is_tag else Place.QUOTED)
+
+
+def _read_cell(match: Match) -> Iterator[Hit]:
+    named = name_ending(match.string, match.start("close"))
+    if named and (span := _inside_element(match.string, match.end())):
+        yield judged(match.string, span, named.name, Place.LOOSE)
+
+
+def _read_map(match: Match) -> Iterator[Hit]:
+    """The entries under a name in the plural, such as `api_keys`. Their own names only tell them apart."""
+    text, position = match.string, match.end()
+    named = name_ending(text, match.start("close"))
+    if not named or named.name.strength is Strength.WEAK:
+        return
+    is_braced, indent = "{" in match["close"], len(named.before.removesuffix('"'))
+    while (entry := _ENTRY.match(text, position)) and (is_braced or len(entry["lead"].rpartition("\n")[2]) > indent):
+        is_password = named.name.strength is Strength.PASSWORD and re.search(r"\d", entry["value"])
+        if not says_harmless(entry["name"]):
+            strength = Strength.PASSWORD if is_password else Strength.WEAK
+            yield judged(text, entry.span("value"), named.name, Place.LOOSE, strength)
+        position = entry.end()
 
 
 def _read_pair(match: Match) -> Iterator[Hit]:
@@ -74,6 +100,12 @@ DETECTORS = (
         _read_element,
     ),
     detector(
+        "html-cell",
+        "The cell after one that holds a secret's name",
+        rf"{STRONG_WORD}{NAME_REST}(?P<close>:? ?</(?:td|th|dt)> *<(?:td|dd)(?: [^<>\n]*)?>)",
+        _read_cell,
+    ),
+    detector(
         "name-and-value",
         "The `value` field beside a `name` or `key` field that holds a secret's name",
         rf"(?i:name|key|variable|output)(?:{QUOTE})?(?:[ \t]*[:=>][ \t]*| +\")(?:{QUOTE})?[\w.:/-]*{STRONG_WORD}"
@@ -85,6 +117,12 @@ DETECTORS = (
         "The `value` field of an object under a secret's name",
         rf"{STRONG_WORD}{NAME_REST}(?P<close>(?:{QUOTE})?(?: ?[:=] ?\{{|:\r?$))",
         _read_pair,
+    ),
+    detector(
+        "values-in-map",
+        "The values of a map under a name such as `passwords` or `api_keys`",
+        r"(?i:passwords|secrets|tokens|keys)(?P<close>[\"']?(?: ?[:=] ?\{|:(?:\r)?$))",
+        _read_map,
     ),
     detector(
         "typed-value",

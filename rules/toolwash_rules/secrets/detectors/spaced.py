@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from ...lines import line_start, lines_after, without_gutter
-from ..detector import Hit, Match, detector
+from ..detector import Detector, Hit, Match, detector
 from ..names import STRONG_WORD, Name, Strength, says_harmless
 from ..randomness import UUID, has_random_run, is_hex, is_opaque, looks_random
 from ..values import Place, is_distinctive
@@ -84,6 +84,8 @@ def _convinces(name: Name, value: str, place: Place) -> bool:
         return is_distinctive(value) or place is Place.QUOTED or bool(re.search(r"[A-Za-z]{4}.*\d", value))
     if name.strength is Strength.WEAK or UUID.search(value) or (is_hex(value) and len(value) < 32):
         return False
+    if name.text == "auth" and is_hex(value) and len(value) == 40:
+        return False  # a branch and its commit
     return has_random_run(value, 16) and not re.match(r"[a-z]{2,8}_\w+$|[\w.-]+/[a-z]+[-/]", value)
 
 
@@ -117,8 +119,13 @@ DETECTORS = (
     detector(
         "spaced-value", "A value after a secret's name in a flag, a directive or a row", _NAME + _GAP, _read, _MARKED
     ),
-    detector(
-        "stated-value", "A value that a sentence gives as a password or a token", _NAME + _SENTENCE, _read, r"\S{6}"
+    Detector(
+        "stated-value",
+        "A value that a sentence gives as a password or a token",
+        rf"{_NAME}{_SENTENCE}\S{{6}}",
+        # Bounds would make the trigger slow to compile. Without them, the pattern takes quadratic time.
+        _NAME + _SENTENCE.replace("]*", "]{0,100}+") + r"(?=\S{6})",
+        _read,
     ),
     detector(
         "announced-value",

@@ -19,6 +19,7 @@ _CELLS = {
 }
 _GUTTER = re.compile(rf"(?![-+]{{2}}){GUTTER}")
 _HEADING = re.compile(r"[\w .#()/-]{0,40}")
+_NO_HEADING = re.compile(r"\d\.\d|^(?i:fail(?:ed|ures?)?)$")
 _RULE = re.compile(r"[\s|+=:~─━┼╋╇├┤┡┩┠┨│┃═╪╞╡-]*")
 _SQL_VALUE = re.compile(
     r"\s*(?:[EN]?'((?:[^'\\]|''|\\.){0,4000}+)'(?:::\w+)?|[^,()']{1,80}(?:\([^()]{0,80}\))?)\s*([,)])"
@@ -35,6 +36,9 @@ def _cells(line: str, sign: str, numbered: bool) -> list[Cell]:
 
 def _secret_columns(headings: list[str]) -> dict[int, Name]:
     if len(headings) < 2 or not all(_HEADING.fullmatch(heading) and heading.count(" ") < 4 for heading in headings[1:]):
+        return {}
+    # A row of data may hold such a word too, as a list of packages does. In a tally, `pass` stands beside `fail`.
+    if any(_NO_HEADING.search(heading) for heading in headings[1:]):
         return {}
     names = {index: classify(heading) for index, heading in enumerate(headings)}
     return {index: name for index, name in names.items() if name and name.strength > Strength.WEAK}

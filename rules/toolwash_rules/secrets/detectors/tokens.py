@@ -20,6 +20,7 @@ _NOT_SECRET = re.compile(
 )
 _AWS_SECRET = re.compile(r"(?<=[\s,:;|=\"'(>])[A-Za-z0-9+/]{40}(?=[\s,:;|@\"')<]|\Z)")
 _HASH = re.compile(rf"[0-9a-f]{{32}}|[0-9A-F]{{32}}|{UUID.pattern.removeprefix('(?i)')}")
+_DIGEST = re.compile(r"\bsha(?:256|512)[=-]([\w+/-]{43}(?:[\w+/-]{43})?)(?![\w+/-])=*")
 _SAYS_KEY = r"(?:sk|pat|api|key|token|tok|secret|live|prod|production|rw|SECK?|KEY|PAT|TOKEN|API|SK)[_-]"
 _ONLY_KEYS = re.compile(r"(?:^|[_-])(?:sk|pat|secret|live|\w*apikey|signkey|access[_-]production)[_-]|SEC|KEY|TOKEN")
 
@@ -28,6 +29,12 @@ def under_cursor(text: str, start: int) -> bool:
     """Whether the value at `start` stands under the name of a page cursor."""
     name = _NAME_BEFORE.search(text, max(0, start - 50), start)
     return name is not None and is_cursor(name[1])
+
+
+def in_digest(text: str, hit: Hit) -> bool:
+    """Whether the hit is part of a hash in base64, which holds any short prefix by chance."""
+    digests = _DIGEST.finditer(text, max(0, hit.start - 96), hit.start + 96)
+    return any(digest.start(1) <= hit.start and hit.end <= digest.end() for digest in digests)
 
 
 def _why_public(token: str) -> str:
