@@ -1,6 +1,6 @@
 """The empty rule: a result that says nothing, and is no error, is flagged as suspicious."""
 
-import json
+import re
 from functools import cache
 
 import regex
@@ -15,7 +15,13 @@ SUSPICIOUS = notice(
     "suspicious: the tool returned nothing and gave no exit status. That shows neither success nor failure; "
     "check the outcome before you rely on it."
 )
-_OUTPUT_FIELDS = frozenset(["output", "stdout", "stderr", "result", "content", "text", "error"])
+_FIELD = r"(?i:output|stdout|stderr|result|content|text|error)"
+_BLANK = r"""(?:null|None|b?"(?:\s|\\[nrt])*+"|b?'(?:\s|\\[nrt])*+')"""
+# Only the labels of an output: as JSON, a dict, tags or headings. An empty object or list is an answer.
+_BLANK_ENVELOPE = (
+    rf"""\{{(?:\s*["']{_FIELD}["']\s*:\s*{_BLANK}\s*,?)+\}}"""
+    rf"|(?:<{_FIELD}>\s*</{_FIELD}>\s*)+|(?:(?i:output|stdout|stderr):\s*)+"
+)
 
 
 @cache
@@ -35,19 +41,9 @@ def says_nothing(result: Result) -> bool:
             return False
         text = plain(part).strip().strip("\ufeff\u200b\0")
         is_pointer = not result.media_follows and _pattern("image_pointers").fullmatch(text)
-        if text and not is_pointer and not _pattern("silences").fullmatch(text) and not _is_blank_envelope(text):
+        if text and not (is_pointer or _pattern("silences").fullmatch(text) or re.fullmatch(_BLANK_ENVELOPE, text)):
             return False
     return True
-
-
-def _is_blank_envelope(text: str) -> bool:
-    """`{"output": ""}`. An empty object or list is an answer."""
-    try:
-        fields = json.loads(text) if text.startswith("{") and len(text) < 200 else {}
-    except ValueError:
-        return False
-    values = (value is None or (isinstance(value, str) and not value.strip()) for value in fields.values())
-    return bool(fields) and fields.keys() <= _OUTPUT_FIELDS and all(values)
 
 
 def flag_empty(result: Result, context: Context) -> Result:

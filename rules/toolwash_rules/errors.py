@@ -10,6 +10,7 @@ from .result import Result
 
 NO_MESSAGE = notice("the tool reported an error and gave no message. The call failed; its cause is unknown.")
 HOMES = notice("home directories are shown as ~")
+_ONLY_A_LABEL = re.compile(r"\s*+(?:\[\]|\{\}|Error(?: executing tool [\w.'-]{1,100})?:)\s*+")
 # Not inside a longer path or a URL. In JSON, a line may end in `\n` right before it, and backslashes are doubled.
 _HOME = re.compile(
     r"(?:(?<![\w.~/-])|(?<=\\n)|(?<=file://))"
@@ -26,9 +27,13 @@ def shorten_homes(result: Result, context: Context) -> Result:
     return replace(result, parts=parts).noting(HOMES).finding("paths", "shortened home directories in an error")
 
 
+def _is_only_a_label(result: Result) -> bool:
+    return result.exit_status is None and not result.has_media and bool(_ONLY_A_LABEL.fullmatch(result.text))
+
+
 def mend_errors(result: Result, context: Context) -> Result:
     if result.crashed and not result.is_error:
         result = replace(result, is_error=True).finding("unflagged-error", "marked a crash as an error")
-    if result.is_error and says_nothing(result):
+    if result.is_error and (says_nothing(result) or _is_only_a_label(result)):
         return result.noting(NO_MESSAGE).finding("vague-error", "gave text to an error that had none")
     return result

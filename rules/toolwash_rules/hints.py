@@ -1,39 +1,41 @@
 """An error that names something missing gets the nearest things that exist, as far as the conversation has shown."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
-from functools import lru_cache
 from posixpath import basename, splitext
 
 from .lines import plain
+from .listings import asked_path, folder_of
 from .notices import NOTICE, notice
 from .paths import resolve
 from .result import Result, Tool
-from .roles import PATH_FIELDS, Arguments, first_text
+from .roles import Arguments
 from .secrets.randomness import pieces
 
 _LOOKED_AT = 2000
 _MOST = 3
+_NOT_THERE = r"(?:not[ _]?(?:be )?found|(?:not|n't) exist)"
 _NO_FILE = re.compile(
-    r"(?i)no such file|ENOENT|FileNotFound|(?:file|path|directory|folder)\b[^\n]{0,200}?(?:not (?:be )?found|not exist)"
-    r"|cannot find (?:the )?(?:file|path)|pathspec .* did not match|^(?:error: )?[^\s:]+:? (?:not found|does not exist)"
+    rf"(?i)no such file|ENOENT|FileNotFound|(?:file|path|directory|folder)\b[^\n]{{0,200}}?{_NOT_THERE}"
+    r"|(?:cannot|can't|could not|couldn't|unable to) find (?:the )?(?:file|path|module '[./]|\S+[./]\w)"
+    rf"|pathspec .* did not match|^\W*(?:error\W+)?(?:[^\s:]+:? (?:does ?)?)?{_NOT_THERE}"
+)
+_NO_TEXT = re.compile(rf"(?i)(?:string|_str|text|pattern|content|symbol|lines?|block)\b[^\n/:]{{0,40}}?{_NOT_THERE}")
+_SAYS_NO_MORE = re.compile(
+    rf"(?i)(?:\W|error|tool_use_error|\[errno 2\]|the |file|path|directory|does ?)*+(?:{_NOT_THERE}|no such|ENOENT)"
 )
 _NO_TOOL = re.compile(
-    r"(?i)(?:unknown|no such|invalid|unsupported|unavailable|not a valid) (?:tool|function|call)|not found"
+    r"(?i)(?:unknown|no such|no|invalid|unsupported|unavailable|not a valid) (?:tool|function|call)"
+    rf"|{_NOT_THERE}|not (?:available|registered|defined)"
 )
 _BAD_ARGUMENTS = re.compile(
-    r"(?i)unexpected|unknown|unrecogni|required|missing|invalid|validation|not (?:permitted|allowed)"
+    r"(?i)unexpected|unknown|unrecogni|required|missing|invalid|validation|not (?:permitted|allowed)|additional prop"
+    r"|KeyError|input schema"
 )
+_WORDS_OF_ERRORS = ("no", "n't", "error", "unex", "invalid", "unsup", "unav", "unable", "required", "missing")
 _PATH = re.compile(r"(?<![\w./~@-])[\w./~@-]{0,300}[\w-](?![\w/@-])")
-_LISTS = re.compile(r"\b(?:ls|dir|find|fd|tree|rg|grep|git (?:status|ls-files|ls-tree|diff))\b")
-_LISTED_FOLDER = re.compile(r"\bls(?: +-\S+)* +([\w./~-]+) *(?:$|[|;&])")
-_ENTRY = re.compile(
-    r"^(?:(?P<hit>[\w./~@-]+)[:-]\d+[:-].*"
-    r"|(?:[-dl][rwxsStT-]{9}.* |[ \t│├└─|`*-]*(?:\[(?:DIR|FILE)\] |File: |[MADRU?]{1,2} +|modified: +|\+\+\+ b/)?)"
-    r"(?P<entry>[\w./~@-]+(?:(?:  +|\t)[\w./~@-]+)*):?(?: \(\d+ bytes\))?\r?)$",
-    re.MULTILINE,
-)
+_LIKE_A_FILE = re.compile(r"/.|\w\.[A-Za-z]\w{0,5}$")
 
 
 def error_text(result: Result) -> str:
@@ -43,47 +45,26 @@ def error_text(result: Result) -> str:
         return ""
     text = result.parts[-1][-_LOOKED_AT:] if size > _LOOKED_AT else result.text
     lowered = text.lower()
-    is_suspect = result.is_error or any(
-        word in lowered for word in ("no", "error", "unknown", "unex", "invalid", "unsup")
-    )
+    is_suspect = result.is_error or any(word in lowered for word in _WORDS_OF_ERRORS)
     return NOTICE.sub("", plain(text)) if is_suspect else ""
 
 
 def missing_path(error: str, tool: Tool, arguments: Arguments) -> str:
-    """The path that the call asked for and the error says is not there. A file's own text may say so of another."""
-    line = next((line for line in error.splitlines() if _NO_FILE.search(line)), "")
-    asked = first_text(arguments, (*PATH_FIELDS, "dir_path")) if isinstance(arguments, Mapping) else ""
-    if asked and not tool.is_shell:
-        is_about_it = basename(asked) in line or (line and len(error) < 400 and not re.match(r"\s*\d+[\t:]", line))
+    """The path that the error says is not there. A file's own text may say so too, and an edit may miss its text."""
+    line = next((line for line in error.splitlines() if _NO_FILE.search(line) and not _NO_TEXT.search(line)), "")
+    if not line:
+        return ""
+    if asked := asked_path(tool, arguments):
+        is_about_it = basename(asked) in line or (len(error) < 400 and _SAYS_NO_MORE.match(line))
         return resolve(asked, tool.folder) if is_about_it else ""
-    words = {basename(word): word for word in _PATH.findall(tool.subject)[1:]}
+    words = {basename(word): word for word in _PATH.findall(tool.subject) if _LIKE_A_FILE.search(word)}
+    words |= {basename(word): word for word in _PATH.findall(tool.subject)[1:]}
     named = [words[basename(path)] for path in _PATH.findall(line) if basename(path) in words]
-    return resolve(max(named, key=lambda path: bool(re.search(r"[./]", path))), tool.folder) if named else ""
-
-
-@lru_cache(maxsize=512)
-def shown_paths(text: str, tool: Tool) -> tuple[str, ...]:
-    """The paths that a result shows to exist: those that it lists, or the one that it opened."""
-    if not (
-        tool.searches
-        or (_LISTS.search(tool.subject) if tool.is_shell else re.search(r"(?i)list|find|glob|search", tool.name))
-    ):
-        return tool.paths
-    listed = _LISTED_FOLDER.search(tool.subject) if tool.is_shell else None
-    folder = (
-        resolve(listed[1], tool.folder)
-        if listed
-        else tool.paths[0]
-        if tool.paths and not tool.is_shell
-        else tool.folder
-    )
-    names = (name for found in _ENTRY.finditer(plain(text)) for name in (found["hit"] or found["entry"]).split())
-    paths = (
-        resolve(name, tool.folder if "/" in name.rstrip("/") or name == basename(folder) else folder)
-        for name in names
-        if name.strip(".-")
-    )
-    return tuple(dict.fromkeys(paths))
+    # A program says which file it missed, and names it last.
+    if tool.role != "read" and (last := [path for path in _PATH.findall(line) if _LIKE_A_FILE.search(path)][-1:]):
+        named = [words.get(basename(last[0]), last[0])]
+    path = max(named, key=lambda path: bool(_LIKE_A_FILE.search(path)), default="")
+    return resolve(path, folder_of(tool)) if path else ""
 
 
 def _likeness(wanted: str, other: str) -> float:

@@ -3,16 +3,33 @@
 import re
 import shlex
 from dataclasses import dataclass
+from itertools import pairwise
 
 from .paths import resolve
 
-_PRINTERS = frozenset(["cat", "nl", "head", "tail", "sed", "bat", "less", "more", "tac", "jq", "yq", "Get-Content"])
+_PRINTERS = frozenset(
+    ["cat", "nl", "head", "tail", "sed", "bat", "less", "more", "tac", "jq", "yq", "awk", "Get-Content"]
+)
 _SEARCHERS = frozenset(["rg", "grep", "egrep", "fgrep", "ag", "diff"])
-_FILTERS = _PRINTERS | _SEARCHERS | {"sort", "uniq", "cut", "tr", "wc", "column", "fold", "awk", "base64"}
+_FILTERS = _PRINTERS | _SEARCHERS | {"sort", "uniq", "cut", "tr", "wc", "column", "fold", "base64", "xxd", "od"}
 _NEUTRAL = frozenset(["echo", "printf", "true", "pwd"])
 # Options whose value is the next word.
 _TAKES_VALUE = re.compile(r"-[ABCefgmtT]|--(?:glob|type|regexp|include|exclude|context|max-count|lines|bytes)")
-_HARMLESS_REDIRECT = re.compile(r"(?<!\S)(?:\d?>&\d|(?:\d|&)?> ?/dev/null)")
+_TOKEN = re.compile(
+    r"\d?>&\d|[\d&]?> ?/dev/null|(?<!<)<(?![<(&>])|#[^\n]*"  # these change nothing about what is printed
+    r"|(?P<end>&&|\|\||[;\n])|(?P<pipe>\|\s*)"
+    r"""|(?P<word>(?:[^\s'"\\;|&()<>]|'[^']*'|"(?:[^"\\]|\\.)*"|\\.)++)|(?P<other>\S)""",
+    re.DOTALL,
+)
+_BEFORE_PROGRAM = re.compile(r"sudo$|[A-Z_]+=")
+_IN_PLACE = r"-[a-zA-Z]*[io]|--in-?place|--output"
+_WRITES = {
+    "sed": rf"{_IN_PLACE}|(?:.*[^A-Za-z\\])?g?w \S",
+    "awk": rf"{_IN_PLACE}|(?s:.*(?:print[^;}}]*[>|]|system|getline))",
+    "yq": _IN_PLACE,
+    "sort": _IN_PLACE,
+}
+_IN_SHELL = re.compile(r"""(?:/\S*/)?(?:ba|z)?sh -l?c ('[^']*'|"(?:[^"\\]|\\.)*+")\s*""")
 _RUNS_MORE = re.compile(r"\$\(|`|[<>]\(")
 _MAY_PRINT = re.compile(rf"\b(?:{'|'.join(sorted(_PRINTERS | _SEARCHERS))}|git|gh|toolwash)\b")
 _LONGEST = 4000
@@ -31,6 +48,8 @@ def unwrapped(command: object) -> str:
         words = [str(word) for word in command]
         is_shell = len(words) == 3 and re.search(r"sh$", words[0]) and re.fullmatch(r"-\w*c", words[1])
         return words[2] if is_shell else shlex.join(words)
+    if isinstance(command, str) and len(command) <= _LONGEST and (found := _IN_SHELL.fullmatch(command)):
+        return shlex.split(found[1])[0]
     return command if isinstance(command, str) else ""
 
 
@@ -55,33 +74,28 @@ def reading(command: str, folder: str = "") -> Reading | None:
 
 
 def _pipelines(command: str) -> list[list[list[str]]] | None:
+    """The words of each command of each pipeline. None if the script does more than run and join commands."""
     if len(command) > _LONGEST or _RUNS_MORE.search(re.sub(r"'[^']*'", "", command)):
         return None
-    lexer = shlex.shlex(
-        _HARMLESS_REDIRECT.sub("", command.replace("\\\n", " ")), posix=True, punctuation_chars="();<>|&\n"
-    )
-    lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
     pipelines: list[list[list[str]]] = [[[]]]
-    try:
-        for word in lexer:
-            if word.strip("\n") in ("&&", "||", ";", "") and word:
-                pipelines.append([[]])
-            elif word.strip("\n") == "|":
-                pipelines[-1].append([])
-            elif re.fullmatch(r"[();<>|&\n]+", word):
-                return None
-            else:
-                pipelines[-1][-1].append(word if pipelines[-1][-1] else word.rpartition("/")[2])
-    except ValueError:
-        return None
+    for token in _TOKEN.finditer(command.replace("\\\n", " ")):
+        words = pipelines[-1][-1]
+        if token["other"]:
+            return None
+        if token["end"]:
+            pipelines.append([[]])
+        elif token["pipe"]:
+            pipelines[-1].append([])
+        elif token["word"] and (words or not _BEFORE_PROGRAM.match(token["word"])):
+            word = "".join(shlex.split(token["word"]))
+            words.append(word if words else word.rpartition("/")[2])
     pipelines = [pipeline for pipeline in pipelines if pipeline != [[]]]
     return pipelines if all(map(all, pipelines)) else None
 
 
 def _writes(words: list[str]) -> bool:
-    if words[0] in ("sed", "yq", "awk", "sort"):
-        return any(re.match(r"-[a-zA-Z]*[io]|--in-?place|--output", word) or ">" in word for word in words[1:])
-    return any(word.startswith("--output=") for word in words)
+    writes = _WRITES.get(words[0], "--output=")
+    return any(re.match(writes, word) for word in words[1:])
 
 
 def _printed(words: list[str]) -> list[str] | None:
@@ -90,8 +104,9 @@ def _printed(words: list[str]) -> list[str] | None:
     if _writes(words):
         return None
     if name == "git":
-        folder, rest = (words[2], words[3:]) if words[1:2] == ["-C"] and len(words) > 2 else (".", words[1:])
-        verb = next((word for word in rest if not word.startswith("-")), "")
+        pairs = list(pairwise(words))
+        verb = next((word for before, word in pairs if not word.startswith("-") and before not in ("-C", "-c")), "")
+        folder = next((word for before, word in pairs[: words.index(verb) if verb else 0] if before == "-C"), ".")
         return [folder] if verb in ("diff", "show", "grep", "blame") else None
     if name == "gh":
         return [] if {"view", "diff"} & set(words[1:3]) else None
@@ -105,6 +120,6 @@ def _printed(words: list[str]) -> list[str] | None:
             operands.append(word)
         counts = word in ("-n", "-c") and name in ("head", "tail")
         skip = not skip and (counts or (name not in ("cat", "nl", "tail") and bool(_TAKES_VALUE.fullmatch(word))))
-    has_script = name in ("sed", "jq", "yq") or name in _SEARCHERS - {"diff"}
+    has_script = name in ("sed", "jq", "yq", "awk") or name in _SEARCHERS - {"diff"}
     operands = operands[1:] if has_script and "-e" not in words else operands
     return operands or (["."] if name in _SEARCHERS else [])

@@ -1,7 +1,7 @@
 import pytest
 
 from toolwash import Washer
-from toolwash_rules import hints
+from toolwash_rules import listings
 from toolwash_rules.notices import NOTICE
 
 from ..support.samples import TOKEN
@@ -15,10 +15,26 @@ LISTINGS = [
     Use("list_directory", {"dir_path": "src"}, "Directory listing for src:\n[DIR] utils\nbilling.py"),
     Use("Glob", {"pattern": "**/*.py"}, "src/billing.py\nsrc/other.py"),
     Use("read_file", {"path": "src/billing.py"}, "total = 0"),
+    Use(
+        "bash", {"command": "tree"}, ".\n├── docs\n│   └── a.md\n└── src\n    └── billing.py\n\n2 directories, 2 files"
+    ),
+    Use("bash", {"command": "ls -R"}, ".:\nsrc\n\n./src:\nbilling.py"),
+    Use("bash", {"command": "ls tests src"}, "src:\nbilling.py\n\ntests:\na.py"),
+    Use("bash", {"command": "cd src && ls -F"}, "billing.py*  utils/"),
+    Use("bash", {"command": "grep -r total ."}, "./src/billing.py:total = 0"),
+    Use("bash", {"command": "git diff --stat"}, " src/billing.py | 3 ++-"),
+    Use("bash", {"command": "ls src"}, '{"exit_code":0,"output":"billing.py\\nother.py\\n"}'),
+    Use("bash", {"command": "python src/billing.py"}, "done"),
+    Use("list_files", {"path": "src"}, "['billing.py', 'other.py']"),
+    Use("get_file", {"path": "src/billing.py"}, "total = 0"),
 ]
 MISSES = [
     Use("read_file", {"path": "src/biling.py"}, "File does not exist."),
     Use("read_file", {"path": "billing.py"}, "Error: ENOENT: no such file or directory, open 'billing.py'"),
+    Use("read_file", {"path": "src/biling.py"}, '{"error": "not_found"}'),
+    Use("load", {"source": "src/biling.py"}, "FileNotFoundError: src/biling.py"),
+    Use("bash", {"command": "make run"}, "OSError: [Errno 2] No such file or directory: 'src/biling.py'"),
+    Use("bash", {"command": "./src/biling.py"}, "bash: ./src/biling.py: No such file or directory"),
     Use("bash", {"command": "cat src/billing.js"}, "cat: src/billing.js: No such file or directory"),
     Use(
         "bash", {"command": "python Billing.py -v"}, "python: can't open file '/srv/Billing.py': [Errno 2] No such file"
@@ -30,8 +46,9 @@ def hint(*uses, **options):
     return " ".join(NOTICE.findall(Talk(*uses, **options).seen[-1].result))
 
 
-@pytest.mark.parametrize("listing", LISTINGS, ids=range(len(LISTINGS)))
-@pytest.mark.parametrize("miss", MISSES, ids=range(len(MISSES)))
+@pytest.mark.parametrize(
+    ("listing", "miss"), [*((one, MISSES[0]) for one in LISTINGS), *((LISTINGS[0], one) for one in MISSES[1:])]
+)
 def test_a_missing_file_gets_the_nearest_that_was_shown(listing, miss):
     assert hint(listing, miss) == "[toolwash: similar paths seen earlier: src/billing.py]"
 
@@ -51,10 +68,19 @@ def test_a_file_that_speaks_of_missing_files_gets_no_hint():
     assert not hint(LISTINGS[0], Use("read_file", {"path": "src/biling.py"}, "1\traise OSError('No such file')"))
 
 
+def test_an_edit_that_misses_its_text_is_no_missing_file():
+    edit = Use("edit_file", {"path": "src/billing.js"}, "Error editing file src/billing.js: old_string not found")
+    assert not hint(LISTINGS[0], edit)
+
+
 @every_wire
 def test_an_unknown_tool_or_argument_gets_the_declared_one(wire):
     options = {"wire": wire, "tools": {"read_file": ["file_path"], "send_mail": ["to", "body"], "bash": ["command"]}}
     assert hint(Use("readFile", {}, "Error: unknown tool readFile"), **options).endswith("declared: read_file]")
+    assert hint(Use("read", {}, "Model tried to call unavailable tool 'read'."), **options).endswith("read_file]")
+    assert "file_path in place of path" in hint(
+        Use("read_file", {"path": "a"}, "params must have required property 'file_path'"), **options
+    )
     assert not hint(Use("deploy", {}, "Error: unknown tool deploy"), **options)
     assert "file_path in place of filepath" in hint(
         Use("read_file", {"filepath": "a"}, "unexpected keyword argument"), **options
@@ -74,7 +100,7 @@ def test_a_hint_draws_only_on_what_came_before_and_holds_no_secret():
 
 
 def test_results_without_errors_cause_no_search(monkeypatch):
-    monkeypatch.setattr(hints, "shown_paths", None)
+    monkeypatch.setattr(listings, "shown_paths", None)
     assert Talk(*LISTINGS).seen == LISTINGS
 
 

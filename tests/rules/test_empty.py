@@ -17,6 +17,19 @@ def test_a_result_that_says_nothing_is_suspicious(text):
     assert ([finding.rule for finding in cleaned.findings], cleaned.is_error) == (["empty"], False)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "{'stdout': '', 'stderr': None}",
+        "STDOUT:\n\nSTDERR:\n",
+        "<stdout></stdout>\n<stderr></stderr>",
+        "(mcp__ops__restart completed with no output)",
+    ],
+)
+def test_labels_around_nothing_say_nothing(text):
+    assert SUSPICIOUS in clean(text, "restart").text
+
+
 @pytest.mark.parametrize("text", ["0", "false", "[]", "{}", "ok", "None of them", '{"rows": null}', "No matches found"])
 def test_a_short_answer_is_an_answer(text):
     assert clean(text, "lookup").text == text
@@ -44,5 +57,6 @@ def test_an_image_is_an_answer_wherever_it_comes():
     assert not clean("(see attached image)", "screenshot", media_follows=True).findings
 
 
-def test_an_empty_error_gets_text_and_is_not_called_suspicious():
-    assert [finding.rule for finding in clean("", "restart", is_error=True).findings] == ["vague-error"]
+@pytest.mark.parametrize("text", ["", "[]", "Error: ", "Error executing tool restart: "])
+def test_an_empty_error_gets_text_and_is_not_called_suspicious(text):
+    assert [finding.rule for finding in clean(text, "restart", is_error=True).findings] == ["vague-error"]

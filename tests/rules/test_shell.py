@@ -15,6 +15,10 @@ from toolwash_rules.shell import reading, unwrapped
         ("rg -n -g '*.py' oldName lib/", ["lib"]),
         ("grep -r -e oldName", ["."]),
         ("grep 'a > b' a.py || true", ["a.py"]),
+        ("rg '(' a.py; grep ';' b.py # both", ["a.py", "b.py"]),
+        ("LC_ALL=C sudo cat < a.py", ["a.py"]),
+        ("sed -n '/<a>/p' a.html | awk 'NR>5'", ["a.html"]),
+        ("git -c core.pager=cat diff -C", ["."]),
         ("git --no-pager diff HEAD~1", ["."]),
         ("git -C app show HEAD", ["app"]),
         ("gh pr view 12", []),
@@ -40,6 +44,8 @@ def test_a_command_that_only_prints_is_a_read(command, paths):
         "cat $(make)",
         "cat a.py &",
         "sed -i s/a/b/ a.py",
+        "sed -n '1,5w b.py' a.py",
+        "awk '{print > \"b\"}' a",
         "cat a | sort -o b",
         "git diff --output=a.patch",
         "git push",
@@ -58,3 +64,4 @@ def test_a_search_is_told_from_a_print():
 
 def test_a_list_of_words_becomes_the_script_that_it_runs():
     assert [*map(unwrapped, (["zsh", "-lc", "cat a"], ["cat", "a b"], None))] == ["cat a", "cat 'a b'", ""]
+    assert unwrapped("bash -lc 'cat a'") == "cat a"

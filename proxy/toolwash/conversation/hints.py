@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from itertools import islice
 
-from toolwash_rules import hints
+from toolwash_rules import hints, listings
 from toolwash_rules.errors import shorten_homes
 from toolwash_rules.result import Result
 
@@ -35,6 +35,7 @@ def _existing(history: History) -> list[str]:
             if missing := hints.missing_path(hints.error_text(step.cleaned), tool, step.called.fields):
                 shown.paths.pop(missing, None)
             elif not step.cleaned.is_error:
-                shown.paths |= dict.fromkeys(hints.shown_paths(step.cleaned.text, tool))
+                asked = listings.asked_path(tool, step.called.fields)
+                shown.paths |= dict.fromkeys(listings.shown_paths(step.cleaned.text, tool, asked))
     shown.entries_read = len(history.entries)
     return list(islice(reversed(shown.paths), _MOST_PATHS))

@@ -12,6 +12,7 @@ _BUILT_IN = re.compile(r"<anonymous>|native|index \d+|unknown location|wasm://\S
 _FILLER = re.compile(r"\.\.\. \d+ lines matching cause stack trace \.\.\.|at <anonymous>")
 _ERROR = re.compile(r"(?:Error|Exception)(?: \[\w+\])?(?::|$)")
 _LIBRARY = re.compile(r"(?:^|[/\\])node_modules[/\\]|^(?:node:|internal/|ext:|\[\w+\]-wrapper)")
+_NO_FILE = re.compile(r"^node:|<anonymous|^undefined$")
 _EXCERPT = re.compile(r"(?P<path>\S.*):(?P<line>\d{1,9})")
 
 
@@ -38,7 +39,7 @@ def _parse(lines: Lines) -> Stack | None:
     if not stack:
         return None
     stack = _with_excerpt(stack, lines)
-    origin = next((frame for frame in stack.frames[::-1] if frame.line and not frame.path.startswith("node:")), None)
+    origin = next((frame for frame in stack.frames[::-1] if frame.line and not _NO_FILE.search(frame.path)), None)
     return replace(stack, origin=origin, closing="{" if lines[stack.last].endswith(" {") else "")
 
 

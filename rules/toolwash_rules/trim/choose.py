@@ -33,6 +33,8 @@ class Chooser:
     """The most that the mark of one gap takes."""
     skips_blank_lines: bool = False
     splits_lines: bool = True
+    grows: bool = True
+    """Whether the lines around a failure explain it."""
 
     def choose(self, clues: Clues, room: int) -> list[Span]:
         """Stretches in order. With a line end after each and a mark in each gap but the first, they fit the room."""
@@ -143,7 +145,7 @@ class Chooser:
                 steps = [(way, _AFTER_FRAME if _FRAME.match(self.text, start, end) else _NEXT)]
             else:
                 explained = -1 if clue.sign.looks_back else 1
-                steps = [(explained, _NEXT), (-explained, _ON_THE_OTHER_SIDE)] if self.splits_lines else []
+                steps = [(explained, _NEXT), (-explained, _ON_THE_OTHER_SIDE)] if self.grows else []
             for step, share in steps:
                 near = next(self._after(line[1] + 1) if step > 0 else self._before(line[0] - 1), None)
                 if near and low <= near[0] and near[1] <= high and -worth * share >= _LEAST_WORTH:

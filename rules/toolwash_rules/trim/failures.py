@@ -6,11 +6,11 @@ from functools import cache
 import msgspec
 
 from ..prefilter import Prefilter, searchable
-from .signs import CROSS, CROSSES, FAINT, PLAIN, SAVED, STATUS, Sign
+from .signs import CROSS, CROSSES, FAINT, PLAIN, SAVED, STATUS, STATUS_FIELD, Sign
 
 TIMESTAMP = r"(?:\S{0,12}\d\d:\d\d:\d\d\S{0,16} )?"
 # Heaviest first: a line has the first of the signs that fired on it.
-_SIGNS = sorted((*PLAIN, *FAINT, SAVED, STATUS), key=lambda sign: -sign.weight)
+_SIGNS = sorted((*PLAIN, *FAINT, SAVED, STATUS, STATUS_FIELD), key=lambda sign: -sign.weight)
 _FAINTEST_FAILURE = min(sign.weight for sign in PLAIN)
 _CODE_OR_PASS = re.compile(
     rf"{TIMESTAMP}[ \t]*+(?:(?:except|raise|def|class|if|return|import|from|throw|echo|//|ok|PASS|--- PASS:) |[✓✔√$])"

@@ -49,7 +49,8 @@ def choose_items(texts: Sequence[str], least: int, room: int, gap_cost: int) -> 
     as_log = _NO_ERROR.sub(lambda found: " " * len(found[0]), text).replace('":', ": ").replace('"', " ")
     clues = find_clues(as_log)
     starts = [0, *accumulate(size + 1 for size in rooms)]
-    spans = Chooser(text, gap_cost, splits_lines=False).choose(clues, max(0, room - gap_cost))
+    are_lines = all(item.startswith('"') for item in texts)
+    spans = Chooser(text, gap_cost, splits_lines=False, grows=are_lines).choose(clues, max(0, room - gap_cost))
     chosen = [bisect_right(starts, start) - 1 for start, _ in spans]
     return {index: rooms[index] for index in chosen}
 

@@ -3,7 +3,7 @@
 import re
 
 from .failures import Clue
-from .signs import STATUS
+from .signs import SAVED, STATUS, STATUS_FIELD
 
 _PATH = re.compile(
     r"[^\n]{0,160}?(?:\n\s{0,20})?"  # on the same line, or alone on the next
@@ -17,7 +17,12 @@ _FROM_EACH_END = 40
 def pinned(text: str, pointers: list[Clue]) -> list[tuple[int, int]]:
     """The stretches to keep, the most needed first."""
     statuses = [(clue.start, clue.end) for clue in pointers if clue.sign is STATUS]
-    saved = [clue for clue in pointers if clue.sign is not STATUS]
+    fields = [
+        (max(clue.start, clue.position - 60), min(clue.end, clue.position + 30))
+        for clue in pointers
+        if clue.sign is STATUS_FIELD
+    ]
+    saved = [clue for clue in pointers if clue.sign is SAVED]
     if len(saved) > 2 * _FROM_EACH_END:
         wholes = [clue for clue in saved if _says_whole(text, clue)]
         saved = [clue for some in (wholes, saved) for clue in (*some[:_FROM_EACH_END], *some[-_FROM_EACH_END:])]
@@ -30,7 +35,7 @@ def pinned(text: str, pointers: list[Clue]) -> list[tuple[int, int]]:
             if end < 0:
                 end = reach if reach == len(text) else max(text.find(" ", found.end(), reach), 0) or reach
             spans.append((clue.start if clue.position - clue.start < 160 else clue.position - 60, end))
-    return statuses[-1:] + spans
+    return (statuses or fields)[-1:] + spans
 
 
 def _says_whole(text: str, clue: Clue) -> bool:

@@ -26,6 +26,7 @@ SAVED = Sign(
     0,
 )
 STATUS = Sign(r"^(?i:exit[ _]?(?:code|status)|return[ _]?code)[:=]? ?-?\d+\r?$", 0)
+STATUS_FIELD = Sign(r"(?i:exit_?(?:code|status)|return_?code)(?:\\*[\"']: ?|[=>])-?\d", 0)
 CROSS = Sign(rf"{_START}[ \t]*\?\?? [^\n]", 8)
 CROSSES = frozenset("✕✖✗✘×●❌⨯")  # noqa: RUF001
 
@@ -51,6 +52,9 @@ PLAIN = (
     Sign(rf"{_W}(?i:[1-9]\d* (?:tests? )?(?:failed|failures?|errors?))\b", 5, looks_back=True),
     # What ran the failing command says only that it failed. That command's last words are just above.
     Sign(r"\] Error \d|(?i:exit(?:ed with)?(?: code| status)?:? [1-9])|failed and exited", 7.5, looks_back=True),
+    Sign(r"due to (?:previous|compilation) errors|compilation (?:aborted|terminated)", 6, looks_back=True),
+    # Perl's `die` gives only the author's words and the place.
+    Sign(r" at [^\s]+ line \d+\.\r?$", 5),
     # A log's level, as a field, as syslog and Java spell it, or as glog's one letter.
     Sign(r"(?i:(?:level(?:name)?|lvl|severity)\"?[:=] ?\"?(?:err|fatal|crit|panic|emerg))|\"level\": ?[56]0\b", 5),
     Sign(rf"{_W}(?:SEVERE|CRIT|PANIC|EMERG|ERRO?|FTL){_W}|\[(?:emerg|crit|alert|fatal)\]", 5),

@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from itertools import accumulate
 
 from ..lines import plain
-from .choose import Chooser
+from .choose import Chooser, Span
 from .failures import find_clues
 from .gaps import Gaps, tidied
 
 # As `gh run view --log` and `cat -v` show a colour code.
 _SPELLED_COLOUR = re.compile(r"\^\[\[[0-9;]{0,40}[mK]")
+_ESCAPED_LINES = re.compile(r"\\n(?:[^\n\\]*+\\+[^\n]){10}")
 _LONE_RETURN = re.compile(r"\r[^\r\n]")
 _FILLED_LINE = re.compile(r"^[ \t\r]*+[^\n]+", re.MULTILINE)
 
@@ -26,10 +27,11 @@ def cut(parts: Sequence[str], room: int, ref: str, is_output: bool) -> list[str]
     text = "\n".join(drawn)
     pieces = _without_blank_lines(text, room, ref) if is_output else None
     if pieces is None:
-        clues = find_clues(text)
+        lined = _with_escaped_lines(text)
+        clues = find_clues(lined)
         gaps = Gaps(text, sum(len(parts[index]) + 1 for index in owners) - 1, clues.failures, ref)
-        spans = Chooser(text, gaps.mark_cost, is_output).choose(clues, max(0, room - gaps.first_cost))
-        pieces = gaps.pieces(spans)
+        spans = Chooser(lined, gaps.mark_cost, is_output).choose(clues, max(0, room - gaps.first_cost))
+        pieces = gaps.pieces(spans if lined is text else _rejoined(text, lined, spans))
     ends = list(accumulate(len(part) + 1 for part in drawn))
     kept: list[list[str]] = [[] for _ in parts]
     for position, piece in pieces:
@@ -55,6 +57,23 @@ def _as_drawn(text: str) -> str:
         pieces += [text[done:start], text[max(start, last) : end]]
         done = end
     return "".join([*pieces, text[done:]]) if pieces else text
+
+
+def _with_escaped_lines(text: str) -> str:
+    """A long line may be a whole output in a string, as in a repr. Its lines are split, at the same offsets."""
+    if "\\" not in text or not _ESCAPED_LINES.search(text):
+        return text
+    return "\n".join(line.replace("\\n", "\r\n") if len(line) > 1000 else line for line in text.split("\n"))
+
+
+def _rejoined(text: str, lined: str, spans: list[Span]) -> list[Span]:
+    """The stretches, with the escapes between them put back. One at a gap goes whole."""
+    joined: list[Span] = []
+    for start, end in spans:
+        if joined and start == joined[-1][1] + 1 and text[start - 1] != "\n":
+            start = joined.pop()[0]
+        joined.append((start, end))
+    return [(start, end - (lined[end - 1 : end] != text[end - 1 : end] and end > start)) for start, end in joined]
 
 
 def _without_blank_lines(text: str, room: int, ref: str) -> list[tuple[int, str]] | None:

@@ -191,3 +191,11 @@ def test_codex_code_mode_keeps_its_exit_code():
     result = clean(["Script completed\nWall time 0.1 seconds\nOutput:\n", printed], "exec")
     value = json.loads(result.parts[1])
     assert value["exit_code"] == 1 and FRAME in value["output"]
+
+
+def test_a_crash_in_parsed_text_is_placed_in_the_file_that_parsed_it():
+    text = (
+        "<anonymous_script>:1\n{bad\n ^\n\nSyntaxError: Expected property name\n"
+        "    at JSON.parse (<anonymous>)\n    at load (/srv/tool/config.js:7:20)\n"
+    )
+    assert clean(text, "lookup").text.startswith("SyntaxError: Expected property name (config.js:7)")

@@ -1,5 +1,8 @@
 """The cause of a failure stays, with its explanation."""
 
+import json
+import re
+
 import pytest
 
 from benchmarks.causes import measure
@@ -38,6 +41,7 @@ def test_a_line_that_only_sounds_like_a_failure_is_cut_and_not_counted(line):
     "line",
     [
         '{"level":"error","msg":"shard 7 is gone"}',
+        "the ledger is out of balance at bin/close.pl line 12.",
         "E0412 10:22:01.123456 4412 sync.go:138] pods is forbidden",
         "nginx: [emerg] no events section",
         "src/cart.py:12:5: F821 name `total`",
@@ -80,3 +84,20 @@ def test_the_first_of_many_compiler_errors_stays():
 def test_real_failures_in_noise_keep_their_cause():
     _, (_, _, head_and_tail, ours) = measure()
     assert int(ours[:-1]) >= 90 > int(head_and_tail[:-1])
+
+
+@pytest.mark.parametrize(
+    "envelope",
+    [
+        lambda out, err: repr({"stdout": out, "returncode": 73, "stderr": err}),
+        lambda out, err: f"CompletedProcess(stdout={out!r}, returncode=73, stderr={err!r})",
+        lambda out, err: json.dumps([{"text": json.dumps({"stdout": out, "exitCode": 73, "stderr": err})}]),
+        lambda out, err: f"<stdout>{out}</stdout>\n<exit_code>73</exit_code>\n<stderr>{err}</stderr>",
+        lambda out, err: json.dumps({"stdout": out.split("\n"), "exit_code": 73, "stderr": err.split("\n")}),
+    ],
+)
+def test_the_exit_code_and_each_failure_stay_in_any_envelope(envelope):
+    failures = f"KeyError: region\n  wanted north\n{steps(300)}RuntimeError: no depot\n"
+    shown = clean(envelope(steps(900), steps(900) + failures + steps(900))).text
+    assert all(part in shown for part in ("KeyError: region", "wanted north", "RuntimeError: no depot"))
+    assert re.search(r"(?i)code\W{1,5}73", shown) and len(shown) <= 4000
