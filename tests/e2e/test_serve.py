@@ -5,6 +5,7 @@ import contextlib
 import http.client
 import json
 import queue
+import resource
 import signal
 import socket
 import ssl
@@ -95,6 +96,18 @@ def test_sigterm_lets_a_stream_finish_and_a_second_stops_at_once(proxies, upstre
     with pytest.raises((http.client.IncompleteRead, ConnectionError)):
         cut.read()
     assert "Traceback" not in proxy.log.read_text()
+
+
+def test_a_low_limit_on_descriptors_is_raised(proxies):
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (256, limits[1]))
+    try:
+        proxy = proxies.spawn()
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, limits)
+    for _ in range(300):
+        proxies.enter_context(socket.create_connection(("127.0.0.1", proxy.port)))
+    assert proxy.send(CHAT.path, REQUEST).status == 200
 
 
 def test_idle_connections_do_not_hold_up_a_drain(proxies):
@@ -206,8 +219,11 @@ def test_tls_tokens_and_json_logs(proxies, upstream, tmp_path, monkeypatch, home
         assert [status(path, authorization=offer) for offer in offers] == [401, 401, 401, 200, 200]
         assert status(path, x_toolwash_token=viewer) == status(f"/_toolwash/t/{viewer}{path}") == 200
 
-    proxy.process.terminate()
-    assert proxy.process.wait(30) == 0
+    with contextlib.closing(http.client.HTTPSConnection("127.0.0.1", proxy.port, context=trust)) as idle:
+        idle.request("GET", "/_toolwash/health")
+        idle.getresponse().read()
+        proxy.process.terminate()
+        assert proxy.process.wait(25) == 0
     logged = [json.loads(line) for line in proxy.log.read_text().splitlines()]
     assert next(line for line in logged if line.get("event") == "request")["findings"]["secret"] == 3
     at_rest = proxy.log.read_bytes() + b"".join(file.read_bytes() for file in home.glob("journal*"))

@@ -174,7 +174,8 @@ def _with_action(events: list[Event], item: Message) -> list[Event]:
 def _finished_id(data: Message) -> str:
     response = inner(data, "response") or data
     is_running = data.get("type") in ("response.created", "response.in_progress", "response.queued")
-    return text_at(response, "id") if "output" in response and not is_running else ""
+    # Some servers leave the items out of their last event.
+    return text_at(response, "id") if ("output" in response or "response" in data) and not is_running else ""
 
 
 def _recognises(fields: Mapping[str, bytes]) -> bool:

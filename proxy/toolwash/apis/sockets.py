@@ -9,6 +9,9 @@ from .events import Event
 
 _RESPONSES = replace(
     responses.API,
+    # Some clients send Realtime's frames here.
+    history=(*responses.API.history, "item"),
+    envelopes=("response",),
     error_event=lambda status, message: Event.of({"type": "error", "status": status} | chat.error(status, message)),
 )
 

@@ -83,6 +83,11 @@ def items(data: bytes, span: Span) -> list[Span]:
     return spans
 
 
+def members(data: bytes, span: Span) -> Sequence[Span]:
+    """The items of a list, or any other value itself."""
+    return items(data, span) if data[span[0]] == ord("[") else [span]
+
+
 def spliced(data: bytes, edits: Sequence[tuple[Span, bytes]]) -> bytes:
     pieces: list[bytes | memoryview] = []
     view, done = memoryview(data), 0

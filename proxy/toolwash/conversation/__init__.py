@@ -94,7 +94,7 @@ class Cleaner:
             if name in api.envelopes and body[start] in b"[{":
                 if depth > _DEEPEST_ENVELOPE:
                     raise RequestError("The request is nested too deeply.")
-                for inside in wire.items(body, (start, end)) if body[start] == ord("[") else [(start, end)]:
+                for inside in wire.members(body, (start, end)):
                     self._request(cleaned, api, inside, earlier, depth + 1)
             elif name in api.encoded and body[start] == ord('"'):
                 self._encoded(cleaned, api, (start, end), earlier, depth + 1)

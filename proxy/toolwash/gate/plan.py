@@ -15,7 +15,7 @@ from .request import Request
 from .task import LOOKING, Task, current
 
 _NO_REPLY = re.compile(r"(?:count[_-]?tokens|computeTokens|input_tokens|/compact|/items|/cachedContents)\b", re.I)
-_BATCH = re.compile(r"/batches\b|:batch")
+_BATCH = re.compile(r"/batch(?:es)?\b|:batch")
 _NAMELESS_TOOLS = ("shell", "local_shell", "apply_patch", "computer", "computer_use_preview")
 
 

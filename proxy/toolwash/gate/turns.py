@@ -42,11 +42,10 @@ def spoken(shape: Shape, messages: Iterable[Message]) -> str:
 
 def _histories(body: bytes, api: Api, span: Span, depth: int) -> Iterator[Span]:
     for name, (start, end) in wire.fields(body, span).items():
-        is_list = body[start] == ord("[")
-        if name in api.history and is_list:
+        if name in api.history and body[start] == ord("["):
             yield start, end
         elif name in api.envelopes and body[start] in b"[{" and depth <= _DEEPEST_ENVELOPE:
-            for inside in wire.items(body, (start, end)) if is_list else [(start, end)]:
+            for inside in wire.members(body, (start, end)):
                 yield from _histories(body, api, inside, depth + 1)
 
 

@@ -6,13 +6,13 @@ import re
 from functools import partial
 
 from .. import apis
-from ..apis import thinking
 from ..apis.api import Api
 from ..apis.encodings import Decoder
 from ..apis.wire import RequestError
 from ..gate import aliases
 from ..gate.plan import Plan, plan
 from . import relay
+from .asking import ask_model
 from .gated import gated
 from .held import client_of, thread_of
 from .link import Link
@@ -22,7 +22,6 @@ from .reports import Gated, Passed
 from .turn import Turn
 
 log = logging.getLogger("toolwash")
-_ELSEWHERE = re.compile(r"(?:\w+:)?//(?:[^/?#]*@)?(?P<host>[^/?#]*)")
 _MODEL_REQUEST = re.compile(rb'"(?:messages|contents|inputs?)"\s*:')
 
 
@@ -109,52 +108,3 @@ def _check_passing(proxy: Proxy, link: Link, has_body: bool) -> None:
         raise RequestError("It is of no known model API, and the settings say `strict = true`.")
     else:
         proxy.report(Passed(proxy.shown(link, link.request.method), proxy.shown(link, link.path), has_body))
-
-
-async def ask_model(proxy: Proxy, link: Link, prepared: Prepared, as_it_came: bytes | None = None) -> Reply:
-    """Send a cleaned request. If Anthropic refuses its earlier thinking, ask again that it be dropped."""
-    body, stale = prepared.cleaned.body, proxy.stale_thinking
-    if stale.size and stale.get(_conversation(prepared)) and (lenient := _dropping_stale(link, body)):
-        return await _ask(proxy, link, prepared.api, lenient)
-    reply = await _ask(proxy, link, prepared.api, as_it_came or body, is_encoded=as_it_came is not None)
-    is_mismatch = reply.head.status_code == 400 and thinking.is_mismatch(await reply.peek_whole())
-    if not (is_mismatch and thinking.first_signature(body) and (lenient := _dropping_stale(link, body))):
-        return reply
-    reply = await _ask(proxy, link, prepared.api, lenient)
-    if reply.head.status_code != 400:
-        log.warning(
-            "Anthropic refused a conversation's earlier thinking, as it does when rules, settings or the key have "
-            "changed. From now on it is asked to drop that thinking, and the conversation goes on without it."
-        )
-        stale.put(_conversation(prepared), True, 0)
-    return reply
-
-
-def _conversation(prepared: Prepared) -> tuple[bytes, bytes]:
-    return prepared.thread.client, thinking.first_signature(prepared.cleaned.body)
-
-
-def _dropping_stale(link: Link, body: bytes) -> bytes | None:
-    lenient = thinking.dropping_stale(body, is_converse="/converse" in link.path)
-    betas = link.request.headers.get("anthropic-beta", "")
-    if lenient and lenient[1] and thinking.BETA not in betas:
-        link.request.headers["anthropic-beta"] = f"{betas},{thinking.BETA}".lstrip(",")
-    return lenient[0] if lenient else None
-
-
-async def _ask(proxy: Proxy, link: Link, api: Api, body: bytes, *, is_encoded: bool = False) -> Reply:
-    headers = link.request.headers
-    if not is_encoded:
-        for name in ("content-encoding", "content-md5", "digest", "content-digest"):
-            headers.pop(name, None)
-    # A reply's calls are read as it streams, which is simplest if it is not compressed.
-    headers["accept-encoding"] = "identity"
-    head = await proxy.ask(link, api, body)
-    # The client would follow it with the request as it wrote it, past the proxy.
-    if head.status_code in (307, 308) and (elsewhere := _ELSEWHERE.match(head.headers.get("location", ""))):
-        raise RequestError(
-            f"The upstream redirects it to {elsewhere['host']}, where it would arrive uncleaned. "
-            "Set the upstream to the address that it redirects to.",
-            head.status_code,
-        )
-    return Reply(link, head, proxy.engine.settings.limits, decodes=head.status_code in (200, 400))

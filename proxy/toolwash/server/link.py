@@ -18,12 +18,12 @@ from mitmproxy.proxy.context import Context
 from mitmproxy.proxy.layers import http as layers
 
 from ..apis.wire import RequestError
+from .corporate import Corporate
 from .parsers import Buffer, parser_in
 
 if TYPE_CHECKING:
     from .listener import Connection
     from .screen import Screen
-    from .upstreams import Corporate
 
 log = logging.getLogger("toolwash")
 _LONGEST_HEAD = 256 * 1024
@@ -141,7 +141,7 @@ class Link:
         return b"".join(chunks)
 
     async def ask(
-        self, request: http.Request, body: bytes, corporate: "Corporate | None", seconds: float
+        self, request: http.Request, body: bytes, corporate: Corporate | None, seconds: float
     ) -> http.Response:
         """Send a request upstream, and give its reply's head. It may be done again once that reply has been read."""
         self._from_server.clear()

@@ -9,7 +9,7 @@ import socket
 import ssl
 import time
 from collections.abc import Callable, Coroutine
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from mitmproxy.addonmanager import Loader
 from mitmproxy.addons.proxyserver import Proxyserver
@@ -29,11 +29,9 @@ from mitmproxy.proxy.tunnel import LayerStack
 
 from toolwash_rules.faults import SetupError
 
+from .corporate import Corporate
 from .link import Link, Streams
 from .trust import authorities
-
-if TYPE_CHECKING:
-    from .upstreams import Corporate
 
 log = logging.getLogger("toolwash")
 _SECONDS_OF_GRACE = 0.5
@@ -79,10 +77,10 @@ class Connection(LiveConnectionHandler):
         """A WebSocket, whose task lasts as long as the connection, says here when it is between turns."""
         self.is_behind: Callable[[], bool] = lambda: False
         """A WebSocket says here when its client sends faster than messages are cleaned."""
-        self._proxy_login, self._writer = "", writer
+        self._proxy_login, self._writer, self._socket = "", writer, writer.get_extra_info("socket")
         self.layer = Streams(self.layer.context, self)
 
-    def through(self, corporate: "Corporate | None") -> ServerSpec | None:
+    def through(self, corporate: Corporate | None) -> ServerSpec | None:
         """The `via` for an upstream connection that is about to be opened."""
         self._proxy_login = corporate.authorization if corporate else ""
         return corporate.via if corporate else None
@@ -95,7 +93,7 @@ class Connection(LiveConnectionHandler):
         secured.child_layer = Streams(context, self, hostport("https", host, port))
         await self._become(secured, early)
 
-    async def pipe(self, host: str, port: int, corporate: "Corporate | None", early: bytes) -> None:
+    async def pipe(self, host: str, port: int, corporate: Corporate | None, early: bytes) -> None:
         """From here on, pass bytes to and from the host unread."""
         context = self._context_for(host, port)
         context.server.via = self.through(corporate)
@@ -143,10 +141,11 @@ class Connection(LiveConnectionHandler):
         return is_lively or (bool(self.tasks) and self.awaits_reply())
 
     def hang_up(self, *, at_once: bool = True) -> None:
-        if at_once:
-            self._writer.transport.abort()
-        else:
-            self._writer.close()
+        if not self._writer.is_closing():
+            (self._writer.transport.abort if at_once else self._writer.close)()
+        # A closing transport waits to send the rest, and with TLS for a farewell that an idle client never sends.
+        with contextlib.suppress(OSError):
+            self._socket.shutdown(socket.SHUT_RDWR if at_once else socket.SHUT_RD)
 
 
 class Listener:
@@ -177,6 +176,9 @@ class Listener:
     async def drain(self, seconds: float, hurry: asyncio.Event | None = None) -> None:
         """Take no new connection, let replies in progress finish for so long, and then end whatever is left."""
         self.is_draining = True
+        # asyncio drops a connection that it has accepted but not yet set up when the server closes.
+        asyncio.get_running_loop().remove_reader(self._server.sockets[0].fileno())
+        await asyncio.sleep(0)
         self._server.close()
         deadline = time.monotonic() + seconds
         # A connection that has just been accepted is not among ours yet.
@@ -200,9 +202,9 @@ class Listener:
                 task.cancel()
             await asyncio.gather(*connection.tasks, return_exceptions=True)
             # The end of a reply may still be on its way to a slow client.
-            writer.close()
+            connection.hang_up(at_once=False)
             with contextlib.suppress(OSError):
                 await asyncio.wait_for(writer.wait_closed(), 60)
         finally:
             self.connections.discard(connection)
-            writer.transport.abort()
+            connection.hang_up()

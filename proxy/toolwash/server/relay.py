@@ -11,9 +11,9 @@ from ..apis.events import Event, Framing, framing_of
 from ..apis.wire import RequestError
 from ..config import Limits
 from ..restore import CannotDefuse
+from .heads import without_hops
 from .link import Link, UpstreamError
 from .turn import Turn
-from .upstreams import without_hops
 
 SECONDS_BETWEEN_KEEP_ALIVES = 5.0
 

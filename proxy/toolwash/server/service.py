@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import logging
+import resource
 import signal
 import socket
 import ssl
@@ -20,6 +21,7 @@ from .proxy import Proxy
 from .spool import spooled_log
 
 log = logging.getLogger("toolwash")
+_DESCRIPTORS = 65_536
 REPORT_ONLY = "REPORT ONLY: nothing is being hidden. Requests go upstream as they came; findings are only counted."
 
 
@@ -51,6 +53,15 @@ def reloaded(load: Callable[[], Engine]) -> Engine | None:
     return engine
 
 
+def _allow_many_connections() -> None:
+    """Each stream takes two descriptors, and the usual limits are 256 and 1,024."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = _DESCRIPTORS if hard == resource.RLIM_INFINITY else min(hard, _DESCRIPTORS)
+    if soft != resource.RLIM_INFINITY and soft < wanted:
+        with contextlib.suppress(OSError, ValueError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+
+
 class Service:
     def __init__(self, proxy: Proxy, load: Callable[[], Engine]) -> None:
         """`load` makes an engine from the settings file. It raises SetupError."""
@@ -61,6 +72,7 @@ class Service:
     async def run(
         self, listening: socket.socket, tls: ssl.SSLContext | None, is_worker: bool, on_ready: Callable[[], None]
     ) -> None:
+        _allow_many_connections()
         loop = asyncio.get_running_loop()
         loop.set_default_executor(ThreadPoolExecutor(8))
         for number in (signal.SIGINT, signal.SIGTERM):

@@ -6,7 +6,7 @@ from toolwash.apis.thinking import BETA
 
 from ...support.samples import ENV, PASSWORD
 from ...support.upstream import Reply
-from ...support.wires import ANTHROPIC, RESPONSES, Use
+from ...support.wires import ANTHROPIC, RESPONSES, Use, sse
 
 ALICE, MALLORY = {"authorization": "Bearer first"}, {"authorization": "Bearer second"}
 MISMATCH = {
@@ -109,3 +109,12 @@ def test_refused_thinking_is_known_in_other_words_too(proxy, upstream, message, 
     upstream.replies = [Reply({"type": "error", "error": {"message": message}}, status=400)]
     answer = proxy.send(ANTHROPIC.path, thinking_request("sig"))
     assert (len(upstream.requests), answer.status) == (asks, 200 if asks == 2 else 400)
+
+
+def test_history_is_held_also_if_the_last_event_does_not_repeat_the_items(proxy, upstream):
+    ending = sse({"type": "response.completed", "response": {"id": "resp_1"}}, "response.completed")
+    upstream.replies = [Reply(chunks=[*RESPONSES.stream(reading(None), id="resp_1")[:-1], ending])]
+    proxy.send(RESPONSES.path, {"input": "Go."}, ALICE)
+    seen, _ = turn(proxy, upstream, {"previous_response_id": "resp_1"}, ENV, reading, "resp_2")
+    _, [write] = turn(proxy, upstream, {"previous_response_id": "resp_2"}, "ok", writing(seen), "resp_3")
+    assert write.arguments["content"] == ENV

@@ -144,3 +144,20 @@ def test_history_is_the_same_after_a_restart(proxies, upstream, wire):
     before, after = (request.body for request in upstream.requests)
     assert after.startswith(before.removesuffix(b"]}")) and PASSWORD.encode() not in after
     assert (b'"cache_control"' in after) == (wire is ANTHROPIC)
+
+
+@pytest.mark.parametrize(
+    ("wire", "wrapped"),
+    [
+        (ANTHROPIC, lambda request: {"requests": [{"custom_id": "a", "params": request}] * 2}),
+        (CHAT, lambda request: {"requests": [{"body": {"input": "Embed this."}}, {"body": request}]}),
+        (CHAT, lambda request: {"instances": [request]}),
+        (GEMINI, lambda request: {"generateContentRequest": request}),
+    ],
+)
+def test_requests_inside_a_body_at_an_unknown_path_are_cleaned(proxy, upstream, wire, wrapped):
+    request = wire.request([Use("read_file", {"path": ".env"}, ENV)])
+    proxy.send(wire.path, request)
+    alone = upstream.last.json
+    assert proxy.send("/gateway/jobs", wrapped(request)).status == 200
+    assert alone != request and upstream.last.json == wrapped(alone)

@@ -9,7 +9,8 @@ from mitmproxy import http
 from toolwash import apis
 from toolwash.apis.wire import RequestError
 from toolwash.config import Settings
-from toolwash.server.upstreams import Upstreams, outgoing
+from toolwash.server.heads import outgoing
+from toolwash.server.upstreams import Upstreams
 from toolwash_rules.faults import SetupError
 from toolwash_rules.secrets.pack import spell
 

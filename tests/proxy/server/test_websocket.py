@@ -194,3 +194,10 @@ def test_an_upstreams_refusal_to_upgrade_passes(proxy, upstream):
     with pytest.raises(InvalidStatus, match="426"):
         connect(f"ws://127.0.0.1:{proxy.port}/v1/responses")
     assert upstream.last.headers["upgrade"] == "websocket"
+
+
+@pytest.mark.parametrize("wrapped", [lambda item: {"item": item}, lambda item: {"response": {"input": [item]}}])
+def test_realtimes_frames_are_cleaned_on_a_responses_socket_too(pair, wrapped):
+    item = {"type": "function_call_output", "call_id": "call_r0", "output": ENV}
+    seen = json.dumps(tell(*pair("/v1/responses"), {"type": "response.create"} | wrapped(item)))
+    assert "[REDACTED:" in seen and PASSWORD not in seen
