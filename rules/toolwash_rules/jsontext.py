@@ -16,7 +16,7 @@ _SKIPPER = msgspec.json.Decoder(msgspec.Raw)
 
 def is_json(text: str) -> bool:
     """Whether the text is one JSON object, array or string."""
-    if not _OPENING.match(text):
+    if not _OPENING.match(text) or text[-64:].rstrip()[-1:] not in ']}"':
         return False
     try:
         # msgspec refuses the escape of a lone surrogate, which JSON allows.

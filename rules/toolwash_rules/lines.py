@@ -18,7 +18,10 @@ _GUTTER = re.compile(GUTTER)
 
 
 def plain(text: str) -> str:
-    return ANSI.sub("", text) if "\x1b" in text else text
+    if "\x1b" not in text:
+        return text
+    # A callback lets other threads run meanwhile.
+    return ANSI.sub("", text) if len(text) < 1_000_000 else ANSI.sub(lambda _: "", text)
 
 
 def without_gutter(line: str) -> str:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import accumulate
 from typing import Any, NoReturn
@@ -19,7 +19,9 @@ _BEFORE_FIELD = re.compile(rb"\s*[{,]\s*" + _STRING + rb"\s*:\s*", re.DOTALL)
 _BEFORE_ITEM = re.compile(rb"\s*[\[,]\s*")
 _END = re.compile(rb"\s*\}\s*")
 _SURROGATE_ESCAPE = re.compile(rb"\\u[dD][89a-fA-F]")
-_NOT_A_BRACKET = re.compile(_STRING + rb'|[^"\[\]{}]++', re.DOTALL)
+_NOT_STRUCTURE = bytes(set(range(256)).difference(b'"[]{}'))
+_NO_ESCAPE = re.compile(rb"[^\\]")
+_SLICE = 1 << 18
 _TWICE = "it has the same key twice in one object"
 
 
@@ -98,10 +100,21 @@ def spliced(data: bytes, edits: Sequence[tuple[Span, bytes]]) -> bytes:
 
 
 def check_nesting(data: bytes, most: int) -> None:
-    if data.count(b"[") + data.count(b"{") > most:
-        depths = accumulate(1 if byte in b"[{" else -1 for byte in _NOT_A_BRACKET.sub(b"", data))
+    if len(data) > _SLICE or data.count(b"[") + data.count(b"{") > most:
+        depths = accumulate(1 if byte in b"[{" else -1 for byte in _brackets(data))
         if any(depth > most for depth in depths):
             raise RequestError("The request is nested too deeply; the setting limits.nesting raises the limit.")
+
+
+def _brackets(data: bytes) -> Iterator[int]:
+    """Those outside strings. A slice is read at a time, so that other threads run between."""
+    start = quotes = 0
+    while start < len(data):
+        end = last.end() if (last := _NO_ESCAPE.search(data, start + _SLICE)) else len(data)
+        unescaped = data[start:end].replace(b"\\\\", b"").replace(b'\\"', b"")
+        pieces = unescaped.translate(None, _NOT_STRUCTURE).split(b'"')
+        yield from b"".join(pieces[quotes % 2 :: 2])
+        start, quotes = end, quotes + len(pieces) - 1
 
 
 def _object(pairs: list[tuple[str, Json]]) -> dict[str, Json]:

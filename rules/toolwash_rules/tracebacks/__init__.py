@@ -18,8 +18,10 @@ from .rewrite import condensed, summarised
 
 # No string starts at an escaped quote. Trying each would take quadratic time in a string that was cut off.
 _LITERAL = re.compile(rf"(?<!\\){jsontext.STRING.pattern}|(?<![\\'])(?<![^\Wb])'[^'\\]*+(?:\\.[^'\\]*+)*+'")
+# It starts with a literal and looks back for the name, which is many times quicker than trying each letter.
 _LIST = re.compile(
-    rf'(?i:trace(?:back)?|stack)": ?(\[\s*+{jsontext.STRING.pattern}(?:\s*+,\s*+{jsontext.STRING.pattern})*+\s*+\])'
+    r'":(?:(?<=(?i:trace|stack)":)|(?<=(?i:traceback)":))'
+    rf" ?(\[\s*+{jsontext.STRING.pattern}(?:\s*+,\s*+{jsontext.STRING.pattern})*+\s*+\])"
 )
 _SAYS_ERROR = re.compile(r"(?i)error|fail|exce|crash|panic")
 _ERROR_FIELD = re.compile(
