@@ -27,7 +27,10 @@ run.audit(inputs.expand([sys.argv[1]]), Settings())
 start = time.process_time()
 report = run.audit(inputs.expand([sys.argv[2]]), Settings())
 assert report.secrets and not report.summary.problems
-print(time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+seconds, peak = time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+if sys.platform == "linux":  # there, ru_maxrss starts from the parent's
+    peak = open("/proc/self/status").read().partition("VmHWM:")[2].split()[0]
+print(seconds, peak)
 """
 
 

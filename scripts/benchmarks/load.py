@@ -29,7 +29,7 @@ def _session() -> aiohttp.ClientSession:
 async def _many_streams(server: Server, bodies: list[bytes]) -> str:
     """Each stream outlasts the start of the last one, and the cell says if they really were all open at once."""
     async with _session() as session:
-        streams = asyncio.gather(*(_stream(session, server, body, "60,0.5") for body in bodies))
+        streams = asyncio.gather(*(_stream(session, server, body, "60,1") for body in bodies))
         peak = 0.0
         while not streams.done():
             peak = max(peak, server.megabytes)

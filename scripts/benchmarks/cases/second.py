@@ -1,6 +1,6 @@
-"""The second evaluation set: model-labelled tool output, written without sight of the detector.
+"""The second evaluation set: model-labelled tool output.
 
-Its figures hold only while nobody tunes a rule on it. `blind_values` describes the cases and the template language.
+Rules are tuned on it. `blind_values` describes the cases and the template language.
 """
 
 import hmac

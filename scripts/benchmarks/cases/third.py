@@ -1,6 +1,6 @@
-"""The third evaluation set: model-labelled tool output, written without sight of the detector.
+"""The third evaluation set: model-labelled tool output.
 
-It shares no template or provider with the second set. Its figures hold only while nobody tunes a rule on it.
+It shares no template or provider with the second set. Rules are tuned on it.
 `blind_values` describes the cases and the template language.
 """
 
