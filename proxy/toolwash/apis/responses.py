@@ -95,6 +95,8 @@ class _Dialect:
 
     def __init__(self) -> None:
         self._calls: dict[_Address, Message] = {}
+        self._judged: dict[str, str] = {}
+        """What became of each call's text. Some servers repeat it after the item's end, with no tool's name."""
 
     def place(self, event: Event) -> tuple[Hashable, bool] | None:
         if not self._calls and b"_call" not in event.data:
@@ -125,17 +127,24 @@ class _Dialect:
     def settle(self, events: list[Event], judge: Judge) -> list[Event]:
         item, last = self._calls.pop(self._address(events[0].json), {}), events[-1].json
         if last.get("type") == "response.output_item.done":
-            item = inner(last, "item")
+            holder, key = _text_place(item := inner(last, "item"))
+            if key != "action" and not holder.get(key) and (spelled := _spelled(events, key)):
+                holder[key] = spelled
         elif item.get("type") == "shell_call":
             item = {**item, "action": {**inner(item, "action"), "commands": _commands(events)}}
         else:
             holder, key = _text_place(item := {**item, "operation": dict(inner(item, "operation"))})
-            holder[key] = fragments.joined(events, _piece) or last.get(key) or holder.get(key)
-        if not rewrite_calls(walk, [item], judge):
+            holder[key] = _spelled(events, key) or holder.get(key)
+        holder, key = _text_place(item)
+        old = text_at(holder, key)
+        if old in self._judged and "call_id" not in item:
+            holder[key] = self._judged[old]
+        elif not rewrite_calls(walk, [item], judge):
             return events
         holder, key = _text_place(item)
         if not isinstance(text := holder.get(key), str):
             return _with_action(events, item)
+        self._judged[old] = text
         has_deltas = any(_piece(event.json) for event in events)
         for event in events:
             if key in event.json:
@@ -143,6 +152,11 @@ class _Dialect:
             elif event.json.get("type") == "response.output_item.added":
                 _text_place(inner(event.json, "item"))[0][key] = "" if has_deltas else text
         return [event.changed() for event in fragments.respelled(events, _piece, text)]
+
+
+def _spelled(events: list[Event], key: str) -> str:
+    wholes = (text_at(event.json, key) for event in events)
+    return fragments.joined(events, _piece) or next(filter(None, wholes), "")
 
 
 def _commands(events: list[Event]) -> list[str]:

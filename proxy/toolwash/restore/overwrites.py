@@ -14,6 +14,7 @@ _REDIRECT = re.compile(r"""(?:(?<![>&\d])1?>\|? *|\btee +(?!-a))(?:"([^"\n]+)"|'
 _SPELLS_OUT = re.compile(r"<<|\b(?:echo|printf) ")
 _PIPELINE = re.compile(r"""(?s)(?:"(?:[^"\\]|\\.)*+"|'[^']*+'|\\.|&(?!&)|[^;&\n])++""")
 _HEREDOC_BODY = re.compile(r"""(?ms)(<<-? ?["']?(\w+)[^\n]*\n).*?(?:^\s*\2\r?$|\Z)""")
+_MOVE = re.compile(r"""[\s({]*(?:cd|pushd) +(?:"([^"$`]+)"|'([^']+)'|(?!-)([\w./~@+-]+)(?![^\s)]))""")
 _ADDS = re.compile(r"(?i)append|insert|prepend")
 _POSITION = re.compile(r"(?i)(?!.*(?:count|ending|newline)).*(?:line|cell|offset|position|range).*")
 
@@ -39,9 +40,16 @@ def _redirected(script: str) -> Iterator[str]:
     # A body that is piped to a shell is itself commands.
     if not re.search(r"\b(?:ba|z)?sh(?: -\w+)* *<<", script):
         script = _HEREDOC_BODY.sub(r"\1", script)
-    for pipeline in _PIPELINE.findall(script):
-        if _SPELLS_OUT.search(pipeline) or pipeline.lstrip().startswith(("}", ")")):
-            yield from ("".join(groups) for groups in _REDIRECT.findall(pipeline))
+    folders = [""]  # the script's, and that of each subshell that is open
+    for pipeline in map(str.strip, _PIPELINE.findall(script)):
+        if pipeline.startswith("("):
+            folders.append(folders[-1])
+        if moved := _MOVE.match(pipeline):
+            folders[-1] = resolve("".join(moved.groups("")), folders[-1])
+        if _SPELLS_OUT.search(pipeline) or pipeline.startswith(("}", ")")):
+            yield from (resolve("".join(groups), folders[-1]) for groups in _REDIRECT.findall(pipeline))
+        if len(folders) > 1 and (pipeline.startswith(")") or pipeline.endswith(")")):
+            folders.pop()
 
 
 def _is_whole(tool: Tool, fields: Mapping[str, object]) -> bool:

@@ -256,6 +256,24 @@ def test_a_responses_call_is_judged_however_its_events_name_it(loosened):
     check(RESPONSES.streamed_calls(b"".join(sse(old | new) for old, new in zip(sent, got, strict=True))))
 
 
+def with_late_arguments(sent):
+    [at] = [index for index, data in enumerate(sent) if data["type"].endswith("arguments.done")]
+    return [*sent[:at], sent[at + 1], sent[at], *sent[at + 2 :]]
+
+
+def with_an_empty_item(sent):
+    return [data | {"item": data["item"] | {"arguments": ""}} if "item" in data else data for data in sent]
+
+
+@pytest.mark.parametrize("damaged", [with_late_arguments, with_an_empty_item])
+def test_every_event_that_spells_a_responses_call_has_it_restored(damaged):
+    sent = damaged(events(b"".join(RESPONSES.stream([edit(token_mark())]))))
+    got = events(through(RESPONSES, map(sse, sent)))
+    spelled = {data["arguments"] for data in got if "arguments" in data}
+    spelled.add("".join(data["delta"] for data in got if data["type"].endswith("arguments.delta")))
+    assert [json.loads(text) for text in spelled] == [edit(TOKEN).arguments]
+
+
 @pytest.mark.parametrize(
     "marked", [lambda number: {"index": 0, "id": f"part_{number}"}, lambda number: {}], ids=["new-ids", "no-index"]
 )
