@@ -1,6 +1,7 @@
 """One worker under load, beside mitmproxy with no addon: many streams, many requests, and one huge request."""
 
 import asyncio
+import contextlib
 import random
 import time
 from collections.abc import Iterator
@@ -15,10 +16,11 @@ from .processes import HEADERS, Server, running
 async def _stream(session: aiohttp.ClientSession, server: Server, body: bytes, events: str) -> list[float]:
     """When each chunk came. Empty if the reply did not end as it should."""
     url, times, seen = f"http://127.0.0.1:{server.port}/v1/messages", [], b""
-    async with session.post(url, data=body, headers=HEADERS | {"x-events": events}) as response:
-        async for chunk in response.content.iter_any():
-            times.append(time.perf_counter())
-            seen = seen[-40:] + chunk
+    with contextlib.suppress(aiohttp.ClientError):  # a burst can overflow a short listen queue
+        async with session.post(url, data=body, headers=HEADERS | {"x-events": events}) as response:
+            async for chunk in response.content.iter_any():
+                times.append(time.perf_counter())
+                seen = seen[-40:] + chunk
     return times if b"message_stop" in seen else []
 
 
