@@ -19,7 +19,7 @@ _FIELD = r"(?i:output|stdout|stderr|result|content|text|error)"
 _BLANK = r"""(?:null|None|b?"(?:\s|\\[nrt])*+"|b?'(?:\s|\\[nrt])*+')"""
 # Only the labels of an output: as JSON, a dict, tags or headings. An empty object or list is an answer.
 _BLANK_ENVELOPE = (
-    rf"""\{{(?:\s*["']{_FIELD}["']\s*:\s*{_BLANK}\s*,?)+\}}"""
+    rf"""\{{(?:\s*["']{_FIELD}["']\s*:\s*{_BLANK}\s*+,?)+\}}"""
     rf"|(?:<{_FIELD}>\s*</{_FIELD}>\s*)+|(?:(?i:output|stdout|stderr):\s*)+"
 )
 

@@ -17,11 +17,11 @@ _LISTING_TOOL = re.compile(r"(?i)list|find|glob|search|tree")
 _ANNOUNCES = re.compile(r"<type>directory</type>|Updated the following files:")
 _REMOVES = re.compile(r"\b(?:rm|mv)\b|(?i:unlink|delete|move|rename)|\|\||\btest -|\[ -")
 _CHANGES_FOLDER = re.compile(rf"\s*cd +[\"']?({_NAME})[\"']? *(?:&&|;|\n)")
-_LISTED_FOLDERS = re.compile(rf"\bls(?: +-\S+)*+((?: +[\"']?{_NAME}[\"']?)+) *(?:$|[|;&]|2>)")
-_STRING = re.compile(r"""(["'])((?:(?!\1)[^\\\n]|\\.)*+)\1(?P<is_key>\s*:)?""")
+_LISTED_FOLDERS = re.compile(rf"\bls(?: +-\S+)*+((?: +[\"']?{_NAME}[\"']?){{1,100}}) *(?:$|[|;&]|2>)")
+_STRING = re.compile(r"""(?<!\\)(["'])((?:(?!\1)[^\\\n]|\\.)*+)\1(?P<is_key>\s*:)?""")
 _ENTRY = re.compile(
     rf" ?(?P<hit>[\w./~@-]{{1,300}}?)(?:[:-]\d+[:-]|(?<=\w)(?P<bare>\.\w{{1,6}})(?::.| +\| +\d)).*"
-    r"|(?:[-dl][rwxsStT-]{9}.* |(?P<branch>[ \xa0│|]*+(?:[├└|`][─-]{2}|-) )"
+    r"|(?:[-dl][rwxsStT-]{9}.{0,1000} |(?P<branch>[ \xa0│|]*+(?:[├└|`][─-]{2}|-) )"
     r"|[\s*]*+(?:\[(?:DIR|FILE)\] |File: |[MADRU?]{1,2} +|(?:modified|new file): +|\+\+\+ b/|\d+ (?=\S+\.))?)"
     rf"(?P<entry>{_NAME}\*?(?:(?:  +|\t|, ){_NAME}\*?)*+)(?P<colon>:)?(?: \(\d+ bytes\))?"
 )

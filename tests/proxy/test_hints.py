@@ -3,6 +3,7 @@ import pytest
 from toolwash import Washer
 from toolwash_rules import listings
 from toolwash_rules.notices import NOTICE
+from toolwash_rules.result import Tool
 
 from ..support.samples import TOKEN
 from ..support.talk import Talk
@@ -46,9 +47,8 @@ def hint(*uses, **options):
     return " ".join(NOTICE.findall(Talk(*uses, **options).seen[-1].result))
 
 
-@pytest.mark.parametrize(
-    ("listing", "miss"), [*((one, MISSES[0]) for one in LISTINGS), *((LISTINGS[0], one) for one in MISSES[1:])]
-)
+@pytest.mark.parametrize("listing", LISTINGS, ids=range(len(LISTINGS)))
+@pytest.mark.parametrize("miss", MISSES, ids=range(len(MISSES)))
 def test_a_missing_file_gets_the_nearest_that_was_shown(listing, miss):
     assert hint(listing, miss) == "[toolwash: similar paths seen earlier: src/billing.py]"
 
@@ -127,3 +127,8 @@ def test_a_hint_shows_no_home_directory_if_the_settings_say_so():
     talk = Talk(listing, miss, paths=True)
     once = talk.cleaned().body
     assert b"seen earlier: ~/billing.py" in once and talk.cleaner.clean(once, talk.api).body == once
+
+
+def test_a_listing_that_is_cut_off_in_a_string_does_not_run_away():
+    text = '["billing.py", "' + '\\"' * 500_000
+    assert listings.shown_paths(text, Tool("list_files"), "src") == ("src/billing.py",)

@@ -60,3 +60,8 @@ def test_an_image_is_an_answer_wherever_it_comes():
 @pytest.mark.parametrize("text", ["", "[]", "Error: ", "Error executing tool restart: "])
 def test_an_empty_error_gets_text_and_is_not_called_suspicious(text):
     assert [finding.rule for finding in clean(text, "restart", is_error=True).findings] == ["vague-error"]
+
+
+def test_many_blank_fields_before_an_answer_do_not_run_away():
+    text = "{" + '"text":"" ' * 90 + "7 rows"
+    assert clean(text, "lookup").text == text
