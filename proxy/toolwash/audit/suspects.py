@@ -13,8 +13,9 @@ def suspects(texts: Sequence[str], context: Context) -> list[str]:
     """Those that may hold a secret. A scan has a high fixed cost, so all are scanned as one text."""
     if len(texts) < 2:
         return list(texts)
-    joined = _BETWEEN.join(texts)
-    hits = [*(hit for hit in context.scanner.scan(joined) if not hit.spared), *context.known.find(joined)]
+    layers = context.scanner.by_layer(_BETWEEN.join(texts))
+    hits = [hit for _, found in layers for hit in found if not hit.spared]
+    hits += context.known.find_in(layer for layer, _ in layers)
     starts = [0, *accumulate(len(text) + len(_BETWEEN) for text in texts[:-1])] if hits else []
     spans = ((bisect_right(starts, hit.start) - 1, bisect_right(starts, hit.end - 1)) for hit in hits)
     return [texts[index] for index in sorted({index for span in spans for index in range(*span)})]

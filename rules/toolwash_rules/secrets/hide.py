@@ -76,7 +76,7 @@ def find(text: str, subject: str, context: Context) -> list[Hit]:
     hits = [hit for hit in hits if not _is_allowed(text, hit, context)]
     for hit in [*merged(text, hits), *sorted(hits, key=lambda hit: (hit.start, hit.end, hit.rule))]:
         _learn(_bare(text[hit.start : hit.end]), hit, context)
-    known = [hit for layer, _ in layers for hit in layer.back(context.known.find(layer.text))]
+    known = context.known.find_in(layer for layer, _ in layers)
     return merged(text, hits + outside_placeholders(text, known))
 
 

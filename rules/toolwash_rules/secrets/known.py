@@ -10,6 +10,7 @@ from typing import Literal
 from ..prefilter import searchable
 from .detector import Hit
 from .encodings import encodings
+from .layers import Layer
 from .views import unfolded, without_controls
 
 KNOWN = "known-value"
@@ -86,6 +87,10 @@ class Known:
             # Only toolwash's own key is known, as is usual. It is not worth that pass.
             hits = [hit for known in knowing for hit in known._find(plain)]
         return list(map(view.back, hits)) if view else hits
+
+    def find_in(self, layers: Iterable[Layer]) -> list[Hit]:
+        """Under each disguise of a text, with the offsets of the text as it came."""
+        return [hit for layer in layers for hit in layer.back(self.find(layer.text))]
 
     def prepare(self) -> None:
         """Index what is new. One that is shared between threads is prepared before that."""

@@ -2,6 +2,7 @@ import gzip
 import json
 import sqlite3
 import urllib.request
+from urllib.parse import quote
 
 import pytest
 import vcr
@@ -159,3 +160,14 @@ def test_no_copy_is_left_of_a_file_that_cannot_be_read_whole(tmp_path):
     done = scrub(inputs.expand([str(path)]), tmp_path / "out", Settings(), True, lambda _: None)
     assert "no copy was written" in done.problems[-1].message
     assert list((tmp_path / "out").glob("*")) == []
+
+
+@pytest.mark.parametrize(
+    "disguise", [lambda text: quote(quote(text, safe=""), safe=""), lambda text: text.replace("/", "\\/")]
+)
+def test_a_disguised_side_copy_of_a_known_value_goes(disguise, tmp_path):
+    value = spell("{a9}/9+{a9}")
+    request = Anthropic().request([Use("read_file", {"path": ".env"}, f"DB_PASSWORD={value}")])
+    other = entry({}, f"saw {disguise(value)} there", "https://shop.example/log", {"x-note": f"saw {disguise(value)}"})
+    copy = scrubbed(written(tmp_path, har_of([entry(request), other])))
+    assert not leaks(value[:9], copy.read_text())
