@@ -15,8 +15,9 @@ APIS: tuple[Api, ...] = (
     *(sessions.ANTHROPIC, sessions.OPENAI),
 )
 # Where batches, token counts and Vertex's own endpoints put a request inside another.
-_WRAPPERS = ("requests", "params", "body", "instances", "request", "batch", "inputConfig", "generateContentRequest")
+WRAPPERS = ("requests", "params", "body", "instances", "request", "batch", "inputConfig", "generateContentRequest")
 _DEEPEST_WRAPPER = 5
+HISTORY_KEY = re.compile(rb'"(?:messages|contents|inputs?)"\s*:')
 
 
 def by_path(target: str) -> Api | None:
@@ -34,7 +35,7 @@ def _recognised(body: bytes, span: Span, depth: int) -> Api | None:
     spans = wire.fields(body, span)
     fields = {name: body[start:end] for name, (start, end) in spans.items()}
     if api := next((api for api in APIS if api.recognises(fields)), None):
-        return replace(api, envelopes=(*api.envelopes, *_WRAPPERS)) if depth else api
-    wrapped = (one for name in _WRAPPERS if name in spans for one in wire.members(body, spans[name]))
+        return replace(api, envelopes=(*api.envelopes, *WRAPPERS)) if depth else api
+    wrapped = (one for name in WRAPPERS if name in spans for one in wire.members(body, spans[name]))
     inside = (_recognised(body, one, depth + 1) for one in wrapped if body[one[0]] == ord("{"))
     return next(filter(None, inside), None) if depth < _DEEPEST_WRAPPER else None

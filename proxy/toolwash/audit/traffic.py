@@ -12,7 +12,7 @@ from .containers.record import Unreadable
 from .replies import Reply
 
 _MOST_HELD = 32
-_ENVELOPES = ("request", "requests")
+_TELLING = frozenset(["messages", "input", "contents", "request", "requests"])
 
 
 def api_of(url: str, data: bytes, value: Json) -> Api | None:
@@ -24,7 +24,9 @@ def api_of(url: str, data: bytes, value: Json) -> Api | None:
         return None
     if not isinstance(value.get("messages") or [], list) and (not url or (named and "messages" in named.history)):
         raise Unreadable("the messages of a model request are not a list")
-    if not value.keys() & {"messages", "input", "contents", *_ENVELOPES} or (named and _fits(named, value)):
+    # Other traffic has `params` and `body` too, and need not be strict JSON.
+    may_be_one = value.keys() & _TELLING or (value.keys() & apis.WRAPPERS and apis.HISTORY_KEY.search(data))
+    if not may_be_one or (named and _fits(named, value)):
         return named
     is_bare = not url and "input" in value and "model" in value
     return apis.by_shape(data) or named or (responses.API if is_bare else None)

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import re
 from functools import partial
 
 from .. import apis
@@ -22,7 +21,6 @@ from .reports import Gated, Passed
 from .turn import Turn
 
 log = logging.getLogger("toolwash")
-_MODEL_REQUEST = re.compile(rb'"(?:messages|contents|inputs?)"\s*:')
 
 
 async def exchange(proxy: Proxy, link: Link) -> None:
@@ -95,7 +93,7 @@ def _by_shape(body: bytes) -> Api | None:
     except RequestError:
         # A server may be more forgiving than we are, so what looks like a model request does not pass unread.
         plain = body.replace(b"\0", b"")
-        if plain.lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n").startswith((b"{", b"[")) and _MODEL_REQUEST.search(plain):
+        if plain.lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n").startswith((b"{", b"[")) and apis.HISTORY_KEY.search(plain):
             raise
         return None
 

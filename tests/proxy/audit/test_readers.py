@@ -316,3 +316,16 @@ def test_records_that_straddle_the_buffers_are_whole(tmp_path):
     report = audited(written(tmp_path, data))
     assert len(data) > 3 * 2**20
     assert (failing(report), report.summary.requests, report.exit_code) == (EXPECTED, 71, 1)
+
+
+@pytest.mark.parametrize(
+    "body", [{"instances": [Chat().request(USES)]}, {"generateContentRequest": Gemini().request(USES)}]
+)
+def test_a_request_inside_a_body_at_an_unknown_path_is_audited(body, tmp_path):
+    recording = har_of([entry(body, url="https://gateway.example/jobs")])
+    assert failing(audited(written(tmp_path, recording))) == EXPECTED
+
+
+def test_other_traffic_need_not_be_strict_json(tmp_path):
+    recording = har_of([entry({"params": {"mean": float("nan")}}, url="https://shop.example/rpc")])
+    assert audited(written(tmp_path, recording)).summary.problems == []
