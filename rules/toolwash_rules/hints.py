@@ -57,11 +57,11 @@ def missing_path(error: str, tool: Tool, arguments: Arguments) -> str:
     if asked := asked_path(tool, arguments):
         is_about_it = basename(asked) in line or (len(error) < 400 and _SAYS_NO_MORE.match(line))
         return resolve(asked, tool.folder) if is_about_it else ""
-    words = {basename(word): word for word in _PATH.findall(tool.subject) if _LIKE_A_FILE.search(word)}
-    words |= {basename(word): word for word in _PATH.findall(tool.subject)[1:]}
-    named = [words[basename(path)] for path in _PATH.findall(line) if basename(path) in words]
+    in_call, in_line = _PATH.findall(tool.subject), _PATH.findall(line)
+    words = {basename(word): word for index, word in enumerate(in_call) if index or _LIKE_A_FILE.search(word)}
+    named = [words[basename(path)] for path in in_line if basename(path) in words]
     # A program says which file it missed, and names it last.
-    if tool.role != "read" and (last := [path for path in _PATH.findall(line) if _LIKE_A_FILE.search(path)][-1:]):
+    if tool.role != "read" and (last := [path for path in in_line if _LIKE_A_FILE.search(path)][-1:]):
         named = [words.get(basename(last[0]), last[0])]
     path = max(named, key=lambda path: bool(_LIKE_A_FILE.search(path)), default="")
     return resolve(path, folder_of(tool)) if path else ""

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 
 # Colours and cursor moves, window titles and links, character-set switches.
 ANSI = re.compile(r"\x1b(?:\[[0-?]{0,60}[ -/]{0,4}[@-~]|\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)|[()][0-9A-B]|[=>78M])")
+# As `gh run view --log` and `cat -v` show a colour code.
+SPELLED_COLOUR = re.compile(r"\^\[\[[0-9;]{0,40}[mK]")
 
 # What `cat -n`, `grep -n`, `git blame`, a diff or an agent's file viewer puts before a line of a file.
 GUTTER = (

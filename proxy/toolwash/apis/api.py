@@ -10,6 +10,7 @@ from toolwash_rules.result import Result
 from .events import Event
 from .wire import Json
 
+DEEPEST_ENVELOPE = 6
 Message = dict[str, Json]
 Speaker = Literal["system", "user", "model", "tool"]
 Form = Literal["json", "text", "typed"]

@@ -11,7 +11,7 @@ from toolwash_rules.rulebook import Rulebook
 
 from .. import apis
 from ..apis import wire
-from ..apis.api import Api, Call
+from ..apis.api import DEEPEST_ENVELOPE, Api, Call
 from ..apis.content import holds_media, visit_prose
 from ..apis.declared import declared
 from ..apis.wire import RequestError, Span
@@ -22,7 +22,6 @@ from .reader import Reader, Scanned, weight
 from .trail import Trails, Walk
 
 _TOOL_FIELDS = ("tools", "functions", "toolConfig")
-_DEEPEST_ENVELOPE = 6
 
 
 @dataclass(slots=True, repr=False)
@@ -92,7 +91,7 @@ class Cleaner:
         own = [name for name in (*_TOOL_FIELDS, *api.preamble, *api.history) if name in fields]
         for name, (start, end) in fields.items():
             if name in api.envelopes and body[start] in b"[{":
-                if depth > _DEEPEST_ENVELOPE:
+                if depth > DEEPEST_ENVELOPE:
                     raise RequestError("The request is nested too deeply.")
                 for inside in wire.members(body, (start, end)):
                     self._request(cleaned, api, inside, earlier, depth + 1)
@@ -109,7 +108,7 @@ class Cleaner:
                 self._messages(cleaned, api, history, name, walk, self._nesting - depth - is_list)
 
     def _encoded(self, cleaned: Cleaned, api: Api, span: Span, earlier: Iterable[Entry], depth: int) -> None:
-        if depth > _DEEPEST_ENVELOPE:
+        if depth > DEEPEST_ENVELOPE:
             raise RequestError("The request is nested too deeply.")
         try:
             body = base64.b64decode(wire.loads(cleaned.body[slice(*span)]), validate=True)

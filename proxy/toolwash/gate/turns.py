@@ -10,12 +10,11 @@ from collections.abc import Iterable, Iterator
 from toolwash_rules.key import Key
 
 from ..apis import wire
-from ..apis.api import Api, Message
+from ..apis.api import DEEPEST_ENVELOPE, Api, Message
 from ..apis.wire import Json, Span, inner
 from . import SHAPES, marks
 from .shape import Shape, is_bare, listed, text_of
 
-_DEEPEST_ENVELOPE = 6
 _CALLS = ("tool_calls", "function_call")
 
 
@@ -44,7 +43,7 @@ def _histories(body: bytes, api: Api, span: Span, depth: int) -> Iterator[Span]:
     for name, (start, end) in wire.fields(body, span).items():
         if name in api.history and body[start] == ord("["):
             yield start, end
-        elif name in api.envelopes and body[start] in b"[{" and depth <= _DEEPEST_ENVELOPE:
+        elif name in api.envelopes and body[start] in b"[{" and depth <= DEEPEST_ENVELOPE:
             for inside in wire.members(body, (start, end)):
                 yield from _histories(body, api, inside, depth + 1)
 

@@ -42,8 +42,8 @@ async def gated(proxy: Proxy, link: Link, plan: Plan, reply: Reply, turn: Turn, 
         await stream.carry(reply.events(framing), turn)
         shown = wire.text_at(stream.latest(), "id") if turn.api.continues else ""
         await gate.decide(stream)
-        held = wire.text_at(stream.latest(), "id")
-        if shown and held != shown and plan.request.field("store") is not False:
+        held = shown and wire.text_at(stream.latest(), "id")
+        if held != shown and plan.request.field("store") is not False:
             engine = proxy.engine
             await asyncio.to_thread(aliases.keep, engine.journal, engine.cleaner.rulebook.key, shown, held)
         out.add(stream.splice.release())

@@ -7,12 +7,14 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import accumulate
 
+from ..lines import SPELLED_COLOUR
 from .detector import Hit
 
 Span = tuple[int, int]
 # Colour codes and the NULs of UTF-16 vanish. Any other NUL separates things, as in a process's environment.
 _CONTROL = re.compile(
-    r"\x1b(?:\[[0-?]{0,60}[ -/]{0,4}[@-~]|[()][0-9A-B])|\^\[\[[0-9;]{0,40}[mK]"
+    r"\x1b(?:\[[0-?]{0,60}[ -/]{0,4}[@-~]|[()][0-9A-B])"
+    f"|{SPELLED_COLOUR.pattern}"
     r"|(?<=\0[^\0])\0|\0(?=[^\0]\0)|(?<=\0\0\0[^\0])\0{3}|(?P<gap>\0)"
 )
 _ESCAPE = re.compile(r"\\(?:u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|033|[nrte\"'/\\])|\"\"?")

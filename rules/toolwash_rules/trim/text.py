@@ -5,13 +5,11 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import accumulate
 
-from ..lines import plain
+from ..lines import SPELLED_COLOUR, plain
 from .choose import Chooser, Span
 from .failures import find_clues
 from .gaps import Gaps, tidied
 
-# As `gh run view --log` and `cat -v` show a colour code.
-_SPELLED_COLOUR = re.compile(r"\^\[\[[0-9;]{0,40}[mK]")
 _ESCAPED_LINES = re.compile(r"\\n(?:[^\n\\]*+\\+[^\n]){10}")
 _LONE_RETURN = re.compile(r"\r[^\r\n]")
 _FILLED_LINE = re.compile(r"^[ \t\r]*+[^\n]+", re.MULTILINE)
@@ -44,7 +42,7 @@ def _as_drawn(text: str) -> str:
     """The text with only the last frame of each redrawn line, and no colours. Its lines keep their numbers."""
     text = plain(text)
     if "^" in text:
-        text = _SPELLED_COLOUR.sub("", text)
+        text = SPELLED_COLOUR.sub("", text)
     if "\r" not in text:
         return text
     pieces, done = [], 0
